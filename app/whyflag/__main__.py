@@ -1,0 +1,3 @@
+from whyflag.cli.main import main
+
+raise SystemExit(main())

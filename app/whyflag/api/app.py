@@ -1,0 +1,61 @@
+"""The application factory."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from whyflag.api import explain_routes, status_routes
+from whyflag.api.guards import Guards
+from whyflag.api.observation import Observation
+from whyflag.api.responses import error_response
+from whyflag.errors import WhyflagError
+from whyflag.explain.registry import Registry
+from whyflag.serving.service import Service
+from whyflag.settings import Settings
+
+_ROUTERS = [explain_routes.router, status_routes.router]
+
+
+def create_app(settings: Settings, registry: Registry | None = None) -> FastAPI:
+    """Loads and warms the models first, so a bad bundle stops start-up before a port is open."""
+    service = Service(registry or Registry(settings), settings)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        service.start()
+        yield
+        await service.stop()
+
+    app = FastAPI(
+        title="whyflag",
+        summary="Tells a security analyst why a script was flagged.",
+        version=version("whyflag"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={WhyflagError: _own_error, HTTPException: _routing_error},
+    )
+    app.state.service = service
+    for router in _ROUTERS:
+        app.include_router(router)
+    app.add_middleware(Guards, settings=settings)
+    routes = [route for router in _ROUTERS for route in router.routes]
+    app.add_middleware(Observation, metrics=service.metrics, routes=routes)
+    app.openapi()["components"]["securitySchemes"] = {"apiKey": {"type": "http", "scheme": "bearer"}}
+    return app
+
+
+async def _own_error(request: Request, error: WhyflagError) -> Response:
+    return error_response(request.scope, error)
+
+
+async def _routing_error(request: Request, error: HTTPException) -> Response:
+    status = HTTPStatus(error.status_code)
+    own = WhyflagError(status.phrase)
+    own.status, own.code = status.value, status.name.lower()
+    return error_response(request.scope, own, dict(error.headers or {}))

@@ -1,0 +1,42 @@
+"""Parses the command line. Each command imports what it needs when it runs, so `--help` is instant."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from whyflag.cli import explain, serve, train
+from whyflag.cli.terminal import report_failure
+from whyflag.errors import WhyflagError
+
+FAILED = 2
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="whyflag", description="Tells you why a script was flagged.")
+    parser.add_argument("--version", action="version", version=version("whyflag"))
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in (serve, explain, train):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    chosen = parser.parse_args(arguments)
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a script's characters may not exist in the console's code page
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(chosen.run(chosen))
+    except BrokenPipeError:
+        sys.stdout = None  # or Python would try to flush it again at exit
+        return FAILED
+    except WhyflagError as error:
+        report_failure(str(error))
+    except OSError as error:
+        report_failure(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return FAILED

@@ -1,0 +1,59 @@
+"""Run the HTTP service."""
+
+import argparse
+import ipaddress
+import logging
+
+from whyflag.settings import read_settings
+
+logger = logging.getLogger(__name__)
+
+_KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, so that the proxy is the one to close
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument("--port", type=port, default=8000, help="default: %(default)s")
+
+
+def port(given: str) -> int:
+    if not 0 <= int(given) <= 65535:
+        raise ValueError(given)
+    return int(given)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = read_settings()
+
+    import uvicorn
+
+    from whyflag.api.app import create_app
+    from whyflag.serving.logs import configure_logging
+    from whyflag.serving.process import tune_process
+
+    configure_logging()
+    if not settings.api_keys and not is_loopback(arguments.host):
+        logger.warning(
+            "NO API KEYS ARE SET: anyone who can reach %s can use this service. Set WHYFLAG_API_KEYS.",
+            arguments.host,
+        )
+    tune_process(settings)
+    uvicorn.run(
+        create_app(settings),
+        host=arguments.host,
+        port=arguments.port,
+        log_config=None,
+        access_log=False,  # it would log paths and queries, which clients choose
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+    )
+    return 0
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,69 @@
+"""Errors that a user can act on. No message repeats submitted text."""
+
+
+class WhyflagError(Exception):
+    """The base of every error that whyflag raises on purpose."""
+
+    code = "internal_error"
+    status = 500
+
+
+class InvalidInputError(WhyflagError):
+    code = "invalid_input"
+    status = 422
+
+
+class TooLargeError(WhyflagError):
+    code = "too_large"
+    status = 413
+
+
+class UnknownModelError(WhyflagError):
+    code = "unknown_model"
+    status = 404
+
+
+class ModelError(WhyflagError):
+    code = "model_error"
+
+
+class NotReadyError(WhyflagError):
+    code = "not_ready"
+    status = 503
+
+
+class OverloadedError(WhyflagError):
+    code = "overloaded"
+    status = 429
+
+
+class DeadlineError(WhyflagError):
+    code = "deadline_exceeded"
+    status = 504
+
+
+class UnauthorizedError(WhyflagError):
+    code = "unauthorized"
+    status = 401
+
+
+class SlowBodyError(WhyflagError):
+    code = "slow_body"
+    status = 408
+
+
+class MediaTypeError(WhyflagError):
+    code = "unsupported_media_type"
+    status = 415
+
+
+class BundleError(WhyflagError):
+    code = "bad_bundle"
+
+
+class DataError(WhyflagError):
+    code = "bad_data"
+
+
+class SettingsError(WhyflagError):
+    code = "bad_settings"

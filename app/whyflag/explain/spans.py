@@ -1,0 +1,67 @@
+"""From picked tokens to highlights, and from highlights to the spans that users get."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from whyflag.explain.finding import Highlight
+from whyflag.explain.methods.case import Case, Pick
+from whyflag.schema import Span
+from whyflag.text.positions import lines_and_columns
+from whyflag.text.tokens import SUBMITTED
+
+
+def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
+    """Each layer's highlights, heaviest first. A pick in a layer also weighs on the regions that encode it."""
+    tokens = case.tokens
+    ends = np.array([(pick.first, pick.last) for pick in picks], np.int64).reshape(-1, 2)
+    at_ends = case.gradients.agreement_at(ends)
+    agreements = [0.0] * len(picks) if at_ends is None else at_ends.mean(1).tolist()
+
+    # For each layer and extent: the value, and the value times its agreement.
+    totals: defaultdict[int, dict[tuple[int, int], tuple[float, float]]] = defaultdict(dict)
+    for (first, last, value), agreement in zip(picks, agreements, strict=True):
+        layer, extent = int(tokens.layer[first]), (int(tokens.starts[first]), int(tokens.ends[last]))
+        while True:
+            total, agreed = totals[layer].get(extent, (0.0, 0.0))
+            totals[layer][extent] = total + value, agreed + value * agreement
+            if layer == SUBMITTED:
+                break
+            region = tokens.layers[layer]
+            layer, extent = region.parent, (region.start, region.end)
+
+    found = []
+    for layer, by_extent in totals.items():
+        ranked = sorted(by_extent.items(), key=lambda item: (-item[1][0], item[0]))[: case.options.top_k]
+        whole = sum(total for _, (total, _) in ranked)
+        found += [
+            Highlight(layer, start, end, total / whole, None if at_ends is None else agreed / total)
+            for (start, end), (total, agreed) in ranked
+        ]
+    return found
+
+
+def spans(text: str, found: Sequence[Highlight]) -> list[Span]:
+    places = lines_and_columns(text, [highlight.start for highlight in found])
+    return [
+        Span(
+            start=start,
+            end=end,
+            line=places[start][0],
+            column=places[start][1],
+            text=text[start:end],
+            weight=weight,
+            agreement=agreement,
+        )
+        for _, start, end, weight, agreement in found
+    ]
+
+
+def without(text: str, extents: Iterable[tuple[int, int]]) -> str:
+    """The text with a space in place of each extent."""
+    pieces, position = [], 0
+    for start, end in sorted(extents):
+        pieces.append(text[position : max(start, position)])
+        position = max(end, position)
+    return " ".join([*pieces, text[position:]])

@@ -1,0 +1,1 @@
+"""Networks, the bundle format and the gradient engines."""

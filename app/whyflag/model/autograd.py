@@ -1,0 +1,129 @@
+"""The reference engine: plain autograd, one network at a time, for any architecture."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whyflag.model.embedding import Embedded, Floats
+from whyflag.model.engine import LIKELIEST, Gradients, Positions
+from whyflag.model.networks import Network, margin
+from whyflag.turns import pause
+
+INTEGRATION_STEPS = 50
+_TOKENS_PER_PASS = 4096
+
+
+class AutogradEngine:
+    """A network with a fixed length reads overlapping windows.
+
+    The text's logits are their mean, or with `alert_class` those of the window that most favours that
+    class, so that harmless text around a threat cannot dilute it.
+    """
+
+    name = "autograd"
+
+    def __init__(self, networks: Sequence[Network], device: str, alert_class: int | None = None) -> None:
+        self.device, self._alert_class = device, alert_class
+        self._networks = [network.to(device) for network in networks]
+
+    @torch.no_grad()
+    def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
+        networks = self._networks if ensemble else self._networks[:1]
+        rows = [torch.stack([self._read(net, self._dense(text))[0] for net in networks]) for text in texts]
+        return torch.stack(rows).cpu().numpy()
+
+    def gradients(
+        self, texts: Sequence[Embedded], targets: Sequence[int], *, ensemble: bool
+    ) -> list[Gradients]:
+        return [self._gradients(text, target, ensemble) for text, target in zip(texts, targets, strict=True)]
+
+    def integrated(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[tuple[Positions, Floats]]:
+        nodes, weights = np.polynomial.legendre.leggauss(INTEGRATION_STEPS)
+        results = []
+        for text, target in zip(texts, targets, strict=True):
+            embeddings = self._dense(text)
+            total = torch.zeros_like(embeddings)
+            for node, weight in zip(nodes, weights, strict=True):
+                total += (
+                    weight / 2 * self.differentiate(self._networks[0], embeddings * (node + 1) / 2, target)[1]
+                )
+            attribution = (total * embeddings).sum(-1).cpu().numpy()
+            positions = np.flatnonzero(attribution)
+            results.append((positions, attribution[positions]))
+        return results
+
+    def _gradients(self, text: Embedded, target: int, ensemble: bool) -> Gradients:
+        embeddings = self._dense(text)
+        logits, gradient = self.differentiate(self._networks[0], embeddings, target)
+        target = int(logits.argmax()) if target == LIKELIEST else target
+        norm = gradient.norm(dim=-1)
+        all_logits, cosines = [logits], []
+        for surrogate in self._networks[1:] if ensemble else []:
+            logits, other = self.differentiate(surrogate, embeddings, target)
+            all_logits.append(logits)
+            cosines.append((_unit(gradient) * _unit(other)).sum(-1).abs().clamp(max=1).float())
+        positions = norm.nonzero()[:, 0]
+        return Gradients(
+            logits=torch.stack(all_logits).cpu().numpy(),
+            positions=positions.cpu().numpy(),
+            norm=norm[positions].cpu().numpy(),
+            contribution=(gradient * embeddings).sum(-1)[positions].cpu().numpy(),
+            agreement=torch.stack(cosines).mean(0)[positions].cpu().numpy() if cosines else None,
+        )
+
+    def differentiate(self, network: Network, embeddings: Tensor, target: int) -> tuple[Tensor, Tensor]:
+        """The logits [C], and the gradient [T, p] of the target's margin."""
+        starts, length = _window_starts(network, len(embeddings))
+        if len(starts) > 1 and (target == LIKELIEST or self._alert_class is not None):
+            with torch.no_grad():
+                logits, starts = self._read(network, embeddings)
+            target = int(logits.argmax()) if target == LIKELIEST else target
+        gradient, found = torch.zeros_like(embeddings), []
+        with torch.inference_mode(False), torch.enable_grad():
+            for batch, windows in _windows(embeddings, starts, length):
+                logits = network(windows.requires_grad_(), _all_real(windows))
+                chosen = logits.argmax(-1) if target == LIKELIEST else torch.full_like(logits[:, 0], target)
+                (slopes,) = torch.autograd.grad(margin(logits, chosen).sum(), windows)
+                found.append(logits.detach())
+                for start, slope in zip(batch, slopes, strict=True):
+                    gradient[start : start + length] += slope / len(starts)
+        return torch.cat(found).mean(0), gradient
+
+    def _read(self, network: Network, embeddings: Tensor) -> tuple[Tensor, list[int]]:
+        """The logits [C], and the starts of the windows that they come from."""
+        starts, length = _window_starts(network, len(embeddings))
+        logits = torch.cat(
+            [network(each, _all_real(each)) for _, each in _windows(embeddings, starts, length)]
+        )
+        if self._alert_class is None:
+            return logits.mean(0), starts
+        worst = int(margin(logits, torch.full_like(logits[:, 0], self._alert_class)).argmax())
+        return logits[worst], [starts[worst]]
+
+    def _dense(self, text: Embedded) -> Tensor:
+        return torch.from_numpy(text.vectors[text.index]).to(self.device)
+
+
+def _window_starts(network: Network, tokens: int) -> tuple[list[int], int]:
+    length = min(network.max_tokens or tokens, tokens)
+    stride = max(1, length * 3 // 4)
+    return [*range(0, tokens - length, stride), tokens - length], length
+
+
+def _windows(embeddings: Tensor, starts: list[int], length: int) -> Iterator[tuple[list[int], Tensor]]:
+    step = max(1, _TOKENS_PER_PASS // length)
+    for first in range(0, len(starts), step):
+        pause()
+        batch = starts[first : first + step]
+        yield batch, torch.stack([embeddings[start : start + length] for start in batch])
+
+
+def _all_real(windows: Tensor) -> Tensor:
+    return torch.ones(windows.shape[:2], dtype=torch.bool, device=windows.device)
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    # Double precision, because an LSTM's gradients far from the end underflow when they are squared.
+    return torch.nn.functional.normalize(vectors.double(), dim=-1, eps=1e-300)

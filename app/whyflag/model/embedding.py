@@ -1,0 +1,66 @@
+"""The one embedding that a detector and its surrogates share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from whyflag.text.tokens import Integers, Tokens
+
+Floats = NDArray[np.float32]
+
+UNKNOWN = "<unknown>"  # the vocabulary's first entry
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """Token j has the embedding `vectors[index[j]]`. Most tokens repeat, so this stays small."""
+
+    vectors: Floats  # [U, p]
+    index: Integers  # [T]
+
+    def __post_init__(self) -> None:
+        if len(self.index) == 0:  # networks need something to read: one blank token
+            object.__setattr__(self, "vectors", np.zeros((1, self.vectors.shape[1]), np.float32))
+            object.__setattr__(self, "index", np.zeros(1, np.int32))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def only(self, kept: NDArray[np.bool_]) -> "Embedded":
+        return Embedded(self.vectors, self.index[kept])
+
+
+class FeatureEmbedding(nn.Module):
+    """A token's embedding is the sum of its known features' vectors, over the root of their number."""
+
+    def __init__(
+        self, vocabulary: Sequence[str], size: int, features: Callable[[str], Iterable[str]]
+    ) -> None:
+        super().__init__()
+        self.vocabulary = list(vocabulary)
+        self.table = nn.Parameter(torch.zeros(len(vocabulary), size))
+        self._row_of = {feature: row for row, feature in enumerate(vocabulary)}
+        self._features = features
+        self.rows = lru_cache(maxsize=50_000)(self._rows)
+
+    def _rows(self, key: str) -> tuple[int, ...]:
+        whole, *parts = self._features(key)
+        return (self._row_of.get(whole, 0), *filter(None, map(self._row_of.get, parts)))
+
+    def forward(self, rows: Tensor, counts: Tensor) -> Tensor:
+        """`rows` holds each token's features in turn, `counts[u]` of them. -> [U, p]"""
+        sums = nn.functional.embedding_bag(rows, self.table, counts.cumsum(0) - counts, mode="sum")
+        return sums * counts.clamp(min=1).rsqrt()[:, None]
+
+    @torch.inference_mode()
+    def embed(self, tokens: Tokens) -> Embedded:
+        rows = list(map(self.rows, tokens.keys))
+        flat = torch.from_numpy(np.fromiter(chain.from_iterable(rows), np.int64))
+        counts = torch.from_numpy(np.fromiter(map(len, rows), np.int64))
+        return Embedded(self(flat, counts).numpy(), tokens.index)

@@ -1,0 +1,77 @@
+"""A bundle's manifest.json. docs/models.md describes the format."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+FORMAT_VERSION = 1
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+FileName = Annotated[str, Field(pattern=NAME_PATTERN)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Convolution(Section):
+    kind: Literal["convolution"] = "convolution"
+    filters: int = Field(96, gt=0)
+    width: Literal[1, 3, 5, 7, 9] = 5
+
+
+class Lstm(Section):
+    kind: Literal["lstm"] = "lstm"
+    hidden: int = Field(256, gt=0)
+    layers: int = Field(2, gt=0)
+    max_tokens: int = Field(500, gt=1)
+
+
+Trainable = Annotated[Convolution | Lstm, Field(discriminator="kind")]
+
+
+class TokenizerRef(Section):
+    name: str
+    version: int
+
+
+class Thresholds(Section):
+    """Scores of the positive label. `suspicious` also marks the bundle as one that raises alerts."""
+
+    positive: float = Field(gt=0, lt=1)
+    suspicious: float | None = Field(None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.suspicious is not None and self.suspicious > self.positive:
+            raise ValueError("the suspicious threshold is above the positive label's")
+        return self
+
+
+class Manifest(Section):
+    format_version: Literal[1] = 1
+    name: str = Field(pattern=NAME_PATTERN)
+    version: str
+    labels: list[str] = Field(min_length=2)
+    positive_label: str | None
+    thresholds: Thresholds | None
+    norm_threshold: float | None = Field(None, gt=0)  # suggested by the data, for `on-manifold`
+    tokenizer: TokenizerRef
+    embedding_size: int = Field(gt=0)
+    detector: Trainable
+    surrogates: list[Trainable]
+    checksums: dict[FileName, str] = {}
+    training: dict[str, Any] = {}  # a record for people: nothing is loaded from it
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(set(self.labels)) != len(self.labels):
+            raise ValueError("labels repeat")
+        if len(self.labels) == 2 and (self.positive_label not in self.labels or self.thresholds is None):
+            raise ValueError("two labels need thresholds, and a positive_label that is one of them")
+        if len(self.labels) > 2 and (self.positive_label is not None or self.thresholds is not None):
+            raise ValueError("only a bundle with two labels has a positive_label and thresholds")
+        return self
+
+    @property
+    def positive(self) -> int | None:
+        return None if self.positive_label is None else self.labels.index(self.positive_label)

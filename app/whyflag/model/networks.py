@@ -1,0 +1,66 @@
+"""The classifiers, written plainly. Each maps embeddings [B, T, p] and a mask [B, T] to logits [B, C]."""
+
+import torch
+from torch import Tensor, nn
+
+from whyflag.model.manifest import Convolution, Lstm, Trainable
+
+# Activations this close to a filter's maximum are tied, and the first of them wins. Repeated lines tie, and
+# rounding differs between engines and batches, so an exact comparison would pick different lines.
+TIE = 1e-4
+
+
+class Network(nn.Module):
+    max_tokens: int | None = None  # longer input is read in overlapping windows
+
+
+class ConvolutionNetwork(Network):
+    def __init__(self, shape: Convolution, embedding_size: int, classes: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv1d(embedding_size, shape.filters, shape.width, padding=shape.width // 2)
+        self.head = nn.Linear(shape.filters, classes)
+
+    def forward(self, embeddings: Tensor, mask: Tensor) -> Tensor:
+        activations = self.convolution((embeddings * mask[..., None]).transpose(1, 2))  # [B, F, T]
+        activations = activations.masked_fill(~mask[:, None], -torch.inf)
+        tied = activations >= activations.amax(2, keepdim=True) - TIE
+        peaks = activations.gather(2, tied.byte().argmax(2, keepdim=True))[..., 0]
+        logits: Tensor = self.head(peaks.relu())
+        return logits
+
+
+class LstmNetwork(Network):
+    """The paper's classifier, which reads its answer from the state after the last token."""
+
+    def __init__(self, shape: Lstm, embedding_size: int, classes: int) -> None:
+        super().__init__()
+        self.max_tokens = shape.max_tokens
+        self.lstm = nn.LSTM(embedding_size, shape.hidden, shape.layers, batch_first=True)
+        self.head = nn.Linear(shape.hidden, classes)
+        with torch.no_grad():  # an open forget gate lets a long review's gradient reach its start
+            for name, bias in self.lstm.named_parameters():
+                if name.startswith("bias_ih"):
+                    bias[shape.hidden : 2 * shape.hidden] = 2.0
+
+    def forward(self, embeddings: Tensor, mask: Tensor) -> Tensor:
+        # cuDNN refuses an LSTM's backward pass in eval mode. With no dropout, the modes are the same.
+        self.lstm.train()
+        states, _ = self.lstm(embeddings)
+        logits: Tensor = self.head(states[torch.arange(len(mask), device=mask.device), mask.sum(1) - 1])
+        return logits
+
+
+def build_network(shape: Trainable, embedding_size: int, classes: int) -> Network:
+    if isinstance(shape, Lstm):
+        return LstmNetwork(shape, embedding_size, classes)
+    return ConvolutionNetwork(shape, embedding_size, classes)
+
+
+def margin(logits: Tensor, target: Tensor) -> Tensor:
+    """The target's logit less the mean of the others: the log-odds, for two classes. [B, C], [B] -> [B]."""
+    return (logits * margin_direction(target, logits.shape[-1])).sum(-1)
+
+
+def margin_direction(target: Tensor, classes: int) -> Tensor:
+    chosen = (target[:, None] == torch.arange(classes, device=target.device)).float()
+    return chosen - (1 - chosen) / (classes - 1)

@@ -1,0 +1,71 @@
+"""Lays texts of any lengths end to end, so that a batch costs what its tokens cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyflag.model.embedding import Embedded, Floats
+from whyflag.model.engine import Positions
+
+BLOCK = 16  # windows whose maximum is taken together; a block never spans two texts
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A text, or some parts of it, with the windows that a convolution should read."""
+
+    vectors: Floats  # [U, p]
+    index: Positions  # into vectors; -1 is the blank beyond either end of the text
+    positions: Positions  # of each entry of index in the text
+    windows: Positions  # where in index each window starts, ascending
+
+
+@dataclass(frozen=True)
+class Packed:
+    vectors: Floats  # [U, p]; row 0 is the blank
+    tokens: Positions  # [P] into vectors
+    windows: Positions  # [N, BLOCK] into tokens; a text's last window repeats to fill its last block
+    owner: Positions  # [N] the text of each block
+    positions: Positions  # [P] of each token in its text
+
+
+def whole(text: Embedded, width: int) -> Stretch:
+    blank = np.full(width // 2, -1)
+    index = np.concatenate([blank, text.index, blank])
+    return Stretch(text.vectors, index, np.arange(len(index)) - width // 2, np.arange(len(text)))
+
+
+def around(text: Embedded, width: int, centres: Positions) -> Stretch:
+    """Only the windows around these ascending positions, and only the vectors that they use."""
+    reach = width // 2
+    if centres[-1] - centres[0] + 1 == len(centres):
+        positions = np.arange(centres[0] - reach, centres[-1] + reach + 1)
+    else:
+        positions = np.unique(centres[:, None] + np.arange(-reach, reach + 1))
+    used, index = np.unique(text.index.take(positions, mode="clip"), return_inverse=True)
+    index[(positions < 0) | (positions >= len(text))] = -1
+    return Stretch(text.vectors[used], index, positions, np.searchsorted(positions, centres - reach))
+
+
+def pack(stretches: Sequence[Stretch]) -> Packed:
+    vector_counts, lengths, window_counts = np.array(
+        [(len(each.vectors), len(each.index), len(each.windows)) for each in stretches]
+    ).T
+    index = np.concatenate([each.index for each in stretches])
+    blocks = -(-window_counts // BLOCK)
+    owner = np.repeat(np.arange(len(stretches)), blocks)
+    within = (np.arange(len(owner)) - _offsets(blocks)[owner])[:, None] * BLOCK + np.arange(BLOCK)
+    chosen = np.minimum(within, window_counts[owner, None] - 1) + _offsets(window_counts)[owner, None]
+    blank = np.zeros((1, stretches[0].vectors.shape[1]), np.float32)
+    return Packed(
+        vectors=np.concatenate([blank, *(each.vectors for each in stretches)]),
+        tokens=(index + np.repeat(_offsets(vector_counts) + 1, lengths)) * (index >= 0),
+        windows=np.concatenate([each.windows for each in stretches])[chosen] + _offsets(lengths)[owner, None],
+        owner=owner,
+        positions=np.concatenate([each.positions for each in stretches]),
+    )
+
+
+def _offsets(counts: Positions) -> Positions:
+    return counts.cumsum() - counts

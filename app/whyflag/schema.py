@@ -1,0 +1,129 @@
+"""One shape of options and results for the library, the API and the command line."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from whyflag.errors import WhyflagError
+
+Method = Literal["consensus", "on-manifold", "gradient-norm", "gradient-x-input", "integrated-gradients"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+SUSPICIOUS = "suspicious"
+INCONCLUSIVE = "inconclusive"
+
+MAX_TEXT_CHARACTERS = 8_000_000
+MAX_TOP_K = 100
+
+
+class Options(BaseModel):
+    """How to explain a text."""
+
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
+
+    method: Method = "consensus"
+    top_k: int = Field(10, ge=0, le=MAX_TOP_K, description="The most spans; 0 asks for the verdict alone.")
+    norm_threshold: Annotated[float, Field(gt=0)] | Literal["input", "dataset"] = Field(
+        0.1,
+        description="The gate of `on-manifold`: a number, or chosen for this input or the model's data set.",
+    )
+    target: str | None = Field(None, description="The label to explain; by default the one given.")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class ModelRef(Record):
+    name: str
+    version: str
+    digest: str
+
+
+class Votes(Record):
+    """How many surrogates give the detector's label."""
+
+    agree: int
+    total: int
+
+
+class Span(Record):
+    """A highlight. Offsets count code points, end exclusive; line and column start at 1."""
+
+    start: int
+    end: int
+    line: int
+    column: int
+    text: str
+    weight: float
+    agreement: float | None
+
+
+class Layer(Record):
+    """Text decoded from [start, end) of its parent layer, or of the submitted text."""
+
+    kind: str
+    parent: int | None
+    start: int
+    end: int
+    text: str
+    spans: list[Span]
+
+
+class Indicator(Record):
+    kind: Literal["url", "ip"]
+    value: str
+    layer: int | None
+
+
+class Evidence(Record):
+    score_without_spans: float
+
+
+class Notice(Record):
+    """A warning or an error."""
+
+    code: str
+    message: str
+
+
+class Failure(Record):
+    error: Notice
+
+    @classmethod
+    def of(cls, error: WhyflagError) -> "Failure":
+        return cls(error=Notice(code=error.code, message=str(error)))
+
+
+class Explanation(Record):
+    model: ModelRef
+    explainer_version: int
+    text_sha256: str
+    file_sha256: str | None = Field(None, description="Of the bytes, for input that was sent as a file.")
+    verdict: str = Field(description="The label, `suspicious` or `inconclusive`. Act on this, not `label`.")
+    label: str
+    score: float
+    threshold: float | None
+    scores: dict[str, float]
+    votes: Votes | None
+    method: Method
+    target: str
+    spans: list[Span]
+    layers: list[Layer]
+    indicators: list[Indicator]
+    evidence: Evidence | None
+    warnings: list[Notice]
+    cached: bool = False
+
+
+def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's errors in one line, without the values or unknown keys that caused them."""
+    lines = []
+    for problem in problems:
+        if problem["type"] == "extra_forbidden":
+            lines.append("a field is unknown or misspelt")
+        else:
+            place = ".".join(str(part) for part in problem["loc"] if str(part).replace("_", "").isalnum())
+            lines.append(f"{place}: {problem['msg']}" if place else problem["msg"])
+    return "; ".join(list(dict.fromkeys(lines))[:5])

@@ -1,0 +1,1 @@
+"""Batching, caching and metrics, with no HTTP."""

@@ -1,0 +1,137 @@
+"""Findings by key, in Redis or in this process. A fault here is only ever a miss."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Awaitable
+from typing import Any, Protocol
+
+import redis.asyncio
+from cachetools import TTLCache
+from pydantic import ValidationError
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from whyflag.explain.explainer import Explainer
+from whyflag.explain.finding import EXPLAINER_VERSION, Finding
+from whyflag.schema import Options
+from whyflag.serving.metrics import Metrics
+from whyflag.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+REDIS_SECONDS = 0.04  # for a read, and again for a write: together under 100 ms
+REDIS_REST_SECONDS = 1.0  # after a fault, so that a dead Redis costs most requests nothing
+_REDIS_CONNECTIONS = 64
+_ENTRY_OVERHEAD = 500  # bytes of key and bookkeeping in the process
+_SEAL = 16
+
+
+def cache_key(explainer: Explainer, text_digest: str, options: Options) -> str:
+    parts = [EXPLAINER_VERSION, explainer.model.digest, explainer.thresholds, options, text_digest]
+    return "whyflag:" + hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+class Store(Protocol):
+    async def get(self, key: str) -> bytes | None: ...
+
+    async def put(self, key: str, value: bytes) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class MemoryStore:
+    def __init__(self, size: int, seconds: float) -> None:
+        self._entries: TTLCache[str, bytes] = TTLCache(size, seconds, getsizeof=_entry_size)
+
+    async def get(self, key: str) -> bytes | None:
+        return self._entries.get(key)
+
+    async def put(self, key: str, value: bytes) -> None:
+        if _entry_size(value) <= self._entries.maxsize:
+            self._entries[key] = value
+
+    async def close(self) -> None:
+        self._entries.clear()
+
+
+def _entry_size(value: bytes) -> int:
+    return len(value) + _ENTRY_OVERHEAD
+
+
+class RedisStore:
+    def __init__(self, url: str, seconds: int, metrics: Metrics) -> None:
+        # The client's own retries would turn a frozen server into seconds of waiting.
+        pool = redis.asyncio.BlockingConnectionPool.from_url(
+            url, max_connections=_REDIS_CONNECTIONS, retry=Retry(NoBackoff(), 0)
+        )
+        self._client = redis.asyncio.Redis.from_pool(pool)
+        self._seconds, self._metrics = seconds, metrics
+        self._rest_until = 0.0
+
+    async def get(self, key: str) -> bytes | None:
+        return None if self._resting() else await self._bounded(self._client.get(key))  # type: ignore[no-any-return]
+
+    async def put(self, key: str, value: bytes) -> None:
+        if not self._resting():
+            await self._bounded(self._client.set(key, value, ex=self._seconds))
+
+    async def close(self) -> None:
+        await self._bounded(self._client.aclose())
+
+    def _resting(self) -> bool:
+        return time.monotonic() < self._rest_until
+
+    async def _bounded(self, command: Awaitable[Any]) -> Any:
+        try:
+            async with asyncio.timeout(REDIS_SECONDS):
+                return await command
+        except redis.ResponseError:  # full, read-only, or a key of another type: the server itself is well
+            self._metrics.cache_errors.inc()
+        except (redis.RedisError, OSError) as error:
+            self._metrics.cache_errors.inc()
+            if not self._resting():
+                logger.warning("Redis is not answering (%s); going on without it", type(error).__name__)
+            self._rest_until = time.monotonic() + REDIS_REST_SECONDS
+        return None
+
+
+class Cache:
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self._metrics = metrics
+        self._store: Store = (
+            RedisStore(str(settings.redis_url), settings.cache_seconds, metrics)
+            if settings.redis_url
+            else MemoryStore(settings.cache_bytes, settings.cache_seconds)
+        )
+
+    async def get(self, key: str) -> Finding | None:
+        with self._metrics.stage_seconds.labels("cache").time():
+            value = await self._store.get(key)
+        finding = None if value is None else _opened(key, value)
+        if value is not None and finding is None:
+            self._metrics.cache_errors.inc()
+        self._metrics.cache_lookups.labels("miss" if finding is None else "hit").inc()
+        return finding
+
+    async def put(self, key: str, finding: Finding) -> None:
+        content = finding.model_dump_json().encode()
+        await self._store.put(key, _seal(key, content) + content)
+
+    async def close(self) -> None:
+        await self._store.close()
+
+
+def _seal(key: str, content: bytes) -> bytes:
+    """Shows up damage that still parses, and an entry under the wrong key."""
+    return hashlib.sha256(key.encode() + content).hexdigest()[:_SEAL].encode()
+
+
+def _opened(key: str, value: bytes) -> Finding | None:
+    try:
+        return (
+            Finding.model_validate_json(value[_SEAL:]) if value[:_SEAL] == _seal(key, value[_SEAL:]) else None
+        )
+    except ValidationError:
+        return None

@@ -1,0 +1,75 @@
+"""One text's way through the model thread, and the running of a batch of them."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from whyflag.errors import ModelError, WhyflagError
+from whyflag.explain.explainer import Explainer
+from whyflag.explain.finding import Finding
+from whyflag.schema import Explanation, Options
+from whyflag.serving.metrics import Metrics
+
+logger = logging.getLogger(__name__)
+
+Outcome = tuple[Finding, Explanation] | WhyflagError
+
+_CHARACTERS_PER_TOKEN = 5
+_TOKENS_PER_TEXT = 300  # what a text costs however short it is
+
+
+def estimated_tokens(text: str) -> int:
+    """The queue must price a text before anything has read it."""
+    return _TOKENS_PER_TEXT + len(text) // _CHARACTERS_PER_TOKEN
+
+
+@dataclass(eq=False)
+class Task:
+    explainer: Explainer
+    text: str
+    digest: str
+    options: Options
+    cached: Finding | None  # if set, only the text has to be put back in
+    deliver: Callable[[Outcome], None]
+    abandoned: bool = False
+    queued_at: float = field(default_factory=time.perf_counter)
+
+    @property
+    def tokens(self) -> int:
+        return estimated_tokens(self.text)
+
+
+class Abandoned(BaseException):
+    """Unwinds work that nobody waits for. Not an `Exception`, so that nothing takes it for a fault."""
+
+
+def run_batch(tasks: Sequence[Task], metrics: Metrics) -> list[Outcome]:
+    """An outcome for each task; all are for one model. If the batch fails, each is tried alone."""
+    try:
+        return _explain(tasks, metrics)
+    except Exception:
+        if len(tasks) == 1:
+            logger.exception("the model failed on a text")
+            metrics.model_errors.inc()
+            return [ModelError("the model failed on this text")]
+    return [outcome for task in tasks for outcome in run_batch([task], metrics)]
+
+
+def _explain(tasks: Sequence[Task], metrics: Metrics) -> list[Outcome]:
+    explainer, fresh = tasks[0].explainer, [task for task in tasks if task.cached is None]
+    jobs, findings = {}, {}
+    if fresh:
+        metrics.batch_size.observe(len(fresh))
+        with metrics.stage_seconds.labels("tokenize").time():
+            jobs = {task: explainer.prepare(task.text, task.options) for task in fresh}
+        with metrics.stage_seconds.labels("model").time():
+            findings = dict(zip(fresh, explainer.find(list(jobs.values())), strict=True))
+    outcomes: list[Outcome] = []
+    with metrics.stage_seconds.labels("spans").time():
+        for task in tasks:
+            finding, tokens = (task.cached, None) if task.cached else (findings[task], jobs[task].tokens)
+            outcomes.append(
+                (finding, explainer.render(task.text, task.digest, task.options, finding, tokens))
+            )
+    return outcomes

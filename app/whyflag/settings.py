@@ -1,0 +1,58 @@
+"""Settings, from `WHYFLAG_*` environment variables."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import DirectoryPath, Field, RedisDsn, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import SettingsError as UnparsableSetting
+
+from whyflag.errors import SettingsError
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WHYFLAG_", env_ignore_empty=True, frozen=True)
+
+    models_dir: DirectoryPath | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    engine: Literal["auto", "torch", "autograd"] = "auto"
+    thresholds: dict[str, dict[str, Probability]] = {}
+
+    redis_url: RedisDsn | None = None
+    cache_seconds: int = Field(3600, gt=0)
+    cache_bytes: int = Field(64 * 2**20, ge=0)
+
+    api_keys: Annotated[list[SecretStr], NoDecode] = []
+    threads: int | None = Field(None, gt=0)
+    batch_tokens: int = Field(8192, gt=0)
+
+    max_body_bytes: int = Field(50_000_000, gt=0)  # the longest text, with every character escaped as \uXXXX
+    max_batch_items: int = Field(256, gt=0)
+    max_queued_tokens: int = Field(250_000, gt=0)
+    body_seconds: float = Field(30, gt=0)
+    deadline_seconds: float = Field(60, gt=0)
+    shutdown_seconds: int = Field(25, gt=0)
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_keys(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        keys = value.replace(",", " ").split()
+        if not keys or not all(re.fullmatch(r"[\w.~+/=-]+", key, re.ASCII) for key in keys):
+            raise ValueError("give keys with commas between them, of letters, digits and . _ ~ + / = -")
+        return keys
+
+
+def read_settings(**overrides: Any) -> Settings:
+    """The environment's settings, under any overrides that are not None."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        # Values stay out of the message: some are secrets.
+        problems = [f"WHYFLAG_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()]
+        raise SettingsError("; ".join(problems)) from None
+    except UnparsableSetting as error:
+        raise SettingsError(f"{error}: it must be JSON") from None

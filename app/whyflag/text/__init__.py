@@ -1,0 +1,1 @@
+"""Source text to tokens that keep their offsets."""

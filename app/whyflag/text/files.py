@@ -1,0 +1,38 @@
+"""Files as people save them."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from whyflag.errors import InvalidInputError
+
+# What Windows PowerShell, Notepad and Excel write. Left to choose freely, the library misreads short scripts.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode_text(data: bytes, charset: str | None = None) -> str:
+    """The text, without a byte order mark. A declared charset needs no guess."""
+    if charset is not None:
+        try:
+            return data.decode(charset).removeprefix("\ufeff")
+        except (LookupError, ValueError):
+            raise InvalidInputError("the declared charset is unknown, or the bytes are not in it") from None
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise InvalidInputError("not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+    return str(match)
+
+
+def read_text(path: Path) -> str:
+    return decode_text(path.read_bytes())
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file at any depth, less hidden ones and those that file managers leave behind."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and path.name.lower() not in ("thumbs.db", "desktop.ini")
+        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(folder).parts)
+    ]

@@ -1,0 +1,15 @@
+"""Lines and columns, from 1. LF, CRLF and a lone CR each end a line."""
+
+from collections.abc import Iterable
+
+
+def lines_and_columns(text: str, offsets: Iterable[int]) -> dict[int, tuple[int, int]]:
+    found = {}
+    line, line_start, counted = 1, 0, 0
+    for offset in sorted(offsets):
+        # One past the offset, so that a CR directly before its LF is not yet a line end.
+        line += text.count("\n", counted, offset) + text.count("\r", counted, offset)
+        line -= text.count("\r\n", counted, offset + 1)
+        line_start = max(line_start, *(text.rfind(end, counted, offset) + 1 for end in "\r\n"))
+        found[offset], counted = (line, offset - line_start + 1), offset
+    return found

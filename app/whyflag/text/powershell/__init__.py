@@ -1,0 +1,1 @@
+"""Static reading of PowerShell: nothing here runs or fetches anything."""

@@ -1,0 +1,122 @@
+"""Finds `-EncodedCommand` values, base64, hexadecimal and lists of character codes."""
+
+import binascii
+import re
+from collections.abc import Iterator
+
+from whyflag.text.powershell.payloads import read_payload
+from whyflag.text.powershell.regions import Allowance, Region
+
+_DIGIT = "[A-Za-z0-9+/]"
+_NOT_A_DIGIT = re.compile("[^A-Za-z0-9+/]")
+
+_LAUNCHER = re.compile(r"powershell|pwsh", re.IGNORECASE)
+_ENCODED_SWITCH = "|".join(["ec", *("encodedcommand"[:length] for length in range(14, 0, -1))])
+_ARGUMENT = re.compile(
+    rf"""(?P<stop>[\r\n](?<!`[\r\n])(?<!`\r\n)|[;|]|(?<=[\s'"])(?:--?|/)f(?:i|il|ile)?(?=[\s'"]))
+       | (?<=[\s'"])(?:--?|/)(?:{_ENCODED_SWITCH})(?:[ \t'",]|`\r?\n)++(?P<value>{_DIGIT}++={{0,2}})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_BASE64 = re.compile(
+    rf"""(?<!{_DIGIT})(?:
+        {_DIGIT}{{40,}}+(?:\s++{_DIGIT}{{40,}}+)*+(?:[\r\n]\s*+{_DIGIT}++(?==*+\s*+['"]))?={{0,2}}
+      | (?:(?<=['"])|\A){_DIGIT}{{2,}}+={{0,2}}(?=['"]|\Z)
+    )""",
+    re.VERBOSE,
+)
+_DECODE_CALL = re.compile(r"""frombase64string\s{0,4}\([\s@'"\\]{1,8}\Z""", re.IGNORECASE)
+_CALL_LOOKBACK = 30
+_ARGUMENT_END = re.compile(r"""[\s@'"\\]{0,8}(?:\)|\Z)""")
+_SHORTEST_UNANNOUNCED = 16  # shorter words decode to text by chance
+_SHORTEST_BLOB = 40
+_HEXADECIMAL = re.compile(r"[0-9A-Fa-f]+")
+_DIGEST_LENGTHS = {40, 64, 96, 128}
+_WORDS = re.compile(r"[A-Za-z/+]*+(?:\d{1,4}[A-Za-z/+]*+)?")
+_LONGEST_WORDS = 120
+
+_NUMBER = r"(?:0[xX][0-9A-Fa-f]{1,8}|[0-9]{1,10})\b"
+_NUMBER_LIST = re.compile(rf"(?<![\w.$]){_NUMBER}(?:\s*+,\s*+{_NUMBER}){{2,}}+")
+_CHARACTER_CAST = re.compile(r"\[(?:system\.)?(?:char|byte)|getstring|tochar", re.IGNORECASE)
+_SHORTEST_DATA_LIST = 8
+
+
+def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
+    position = 0
+    while launcher := _LAUNCHER.search(code, position):
+        argument = _ARGUMENT.search(code, launcher.end())
+        if argument is None:
+            return
+        position = argument.end()
+        if value := argument["value"]:
+            data, cut = _decode_base64(value)
+            text = data[: len(data) // 2 * 2].decode("utf-16-le", "replace").removeprefix("\ufeff")
+            text = text[: allowance.take(len(text))]
+            yield Region("encoded-command", *argument.span("value"), text, cut or len(data) % 2 == 1)
+
+
+def blob_candidates(code: str) -> Iterator[re.Match[str]]:
+    return _BASE64.finditer(code)
+
+
+def read_blob(code: str, match: re.Match[str], allowance: Allowance) -> Region | None:
+    """A run of base64 or hexadecimal digits as a region, or None if it is only a word."""
+    blob, (start, end) = match[0], match.span()
+    announced = bool(
+        _DECODE_CALL.search(code, max(0, start - _CALL_LOOKBACK), start) and _ARGUMENT_END.match(code, end)
+    )
+    if not announced:
+        if len(blob) < _SHORTEST_UNANNOUNCED:
+            return None
+        if _HEXADECIMAL.fullmatch(blob):
+            return _read_hexadecimal(blob, start, allowance)
+    data, cut = _decode_base64(blob)
+    payload = read_payload(data, "base64", allowance)
+    if payload.text is None and not announced and _is_words(blob):
+        return None
+    # Tokens on the web drop their padding, so an odd length alone proves a cut only in these places.
+    cut = cut and (announced or (payload.text is not None and start > 0 and end == len(code)))
+    return Region(payload.kind, start, end, payload.text, cut or payload.cut)
+
+
+def number_lists(code: str) -> Iterator[re.Match[str]]:
+    return _NUMBER_LIST.finditer(code)
+
+
+def casts_to_characters(code: str) -> bool:
+    return _CHARACTER_CAST.search(code) is not None
+
+
+def read_number_list(match: re.Match[str], as_characters: bool, allowance: Allowance) -> Region | None:
+    """A list of numbers as a region, or None if it is short and spells nothing."""
+    items = [item.strip() for item in match[0].split(",")]
+    binary = all(len(item) == 8 and not item.strip("01") for item in items)
+    values = [int(item, 2 if binary else 16 if item[1:2] in ("x", "X") else 10) for item in items]
+    is_long = len(values) >= _SHORTEST_DATA_LIST
+    if max(values) > 255:
+        return Region("numbers", *match.span()) if is_long else None
+    if as_characters or binary:
+        payload = read_payload(bytes(values), "character-codes", allowance)
+        if payload.kind != "binary" or payload.cut:
+            return Region(payload.kind, *match.span(), payload.text, payload.cut)
+    return Region("bytes", *match.span()) if is_long else None
+
+
+def _read_hexadecimal(blob: str, start: int, allowance: Allowance) -> Region:
+    payload = read_payload(bytes.fromhex(blob[: len(blob) // 2 * 2]), "hexadecimal", allowance)
+    is_digest = len(blob) < _SHORTEST_BLOB or len(blob) in _DIGEST_LENGTHS
+    kind = "digest" if payload.kind == "binary" and is_digest else payload.kind
+    return Region(kind, start, start + len(blob), payload.text, payload.cut)
+
+
+def _is_words(blob: str) -> bool:
+    """Whether a run is short, or a long name or path, and so better read as words."""
+    return len(blob) < _SHORTEST_BLOB or (len(blob) < _LONGEST_WORDS and bool(_WORDS.fullmatch(blob)))
+
+
+def _decode_base64(blob: str) -> tuple[bytes, bool]:
+    """As many bytes as the digits hold, and whether the end is missing."""
+    digits = _NOT_A_DIGIT.sub("", blob)
+    cut = len(digits) % 4 != 0 and not blob.endswith("=")
+    if len(digits) % 4 == 1:
+        digits, cut = digits[:-1], True
+    return binascii.a2b_base64(digits + "=="), cut

@@ -1,0 +1,44 @@
+"""URLs and IP addresses, from the submitted text and every decoded layer."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+
+from whyflag.schema import Indicator
+from whyflag.text.powershell.lexer import plain_punctuation
+from whyflag.text.powershell.words import URL
+from whyflag.text.tokens import SUBMITTED, DecodedLayer
+
+_OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_ADDRESS = re.compile(rf"(?<![\w.]){_OCTET}(?:\.{_OCTET}){{3}}(?!\w|\.\w)")
+_URL = re.compile(URL)
+_VERSION = re.compile(r"version\W{0,6}\Z", re.IGNORECASE)
+_VERSION_LOOKBACK = 13
+
+
+def find_indicators(text: str, layers: list[DecodedLayer]) -> list[Indicator]:
+    children: defaultdict[int, list[DecodedLayer]] = defaultdict(list)
+    for layer in layers:
+        children[layer.parent].append(layer)
+    found: dict[str, Indicator] = {}
+    for number, source in enumerate([text, *(layer.text for layer in layers)], start=SUBMITTED):
+        starts = [child.start for child in children[number]]
+        for start, value, is_url in _matches(source):
+            # Inside an encoded region a match is only a fragment; the whole is in that region's layer.
+            before = bisect_right(starts, start)
+            if value not in found and not (before and start < children[number][before - 1].end):
+                found[value] = Indicator(
+                    kind="url" if is_url else "ip", value=value, layer=None if number == SUBMITTED else number
+                )
+    return list(found.values())
+
+
+def _matches(source: str) -> Iterator[tuple[int, str, bool]]:
+    code = plain_punctuation(source)
+    if "://" in code:
+        for url in _URL.finditer(code):
+            yield url.start(), source[url.start() : url.end()].rstrip(".]"), True
+    for address in _ADDRESS.finditer(code):
+        if not _VERSION.search(code, max(0, address.start() - _VERSION_LOOKBACK), address.start()):
+            yield address.start(), address[0], False

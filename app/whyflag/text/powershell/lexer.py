@@ -1,0 +1,121 @@
+"""Finds strings and comments as PowerShell does, in linear time and with no need for a clean parse.
+
+Anything left open runs to the end of the text.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
+    | dict.fromkeys("\u201c\u201d\u201e", '"')
+    | dict.fromkeys("\u2013\u2014\u2015", "-")
+    | dict.fromkeys("\u00a0\u0085", " ")
+)
+
+
+class Lexeme(NamedTuple):
+    kind: Literal["comment", "verbatim", "expandable", "verbatim-here", "expandable-here"]
+    start: int
+    end: int
+
+
+_OPENING = re.compile(
+    r"""  `[\s\S]
+        | \$\{(?:[^}`]++|`[\s\S])*+
+        | --%(?<=\s--%)(?=\s)(?:[^\r\n|"]++|"[^\r\n"]*+"?)*+    # the rest of the command is passed on as is
+        | <\# | \# | ' | " | @['"](?=[^\S\r\n]*+[\r\n])""",
+    re.VERBOSE,
+)
+_REST = {
+    "#": re.compile(r"[^\r\n]*+"),
+    "<#": re.compile(r"(?:[^#]++|#(?!>))*+(?:#>)?"),
+    "'": re.compile(r"(?:[^']++|'')*+'?"),
+    "@'": re.compile(r"(?:[^\r\n]++|[\r\n](?!'@))*+(?:[\r\n]'@)?"),
+}
+_EXPANDABLE_STOP = {
+    '"': re.compile(r'`[\s\S]|""|\$\$|\$\(|(?P<close>")'),
+    '@"': re.compile(r'`[^\r\n]|\$\$|\$\(|(?P<close>[\r\n]"@)'),
+}
+_PARENTHESIS = re.compile(r"[()]")
+
+_ENDS_A_WORD = frozenset(";(){}|&,")
+_STATEMENT_LOOKBACK = 200
+_STATEMENT_START = re.compile(r"(?s:.*)[\r\n;{(|]")
+# A statement with no command in it so far: values, types, members and operators.
+_EXPRESSION = re.compile(
+    r"""\s*+(?:\w++\s*+=)?(?:[\s=+*/%,!)}\]]|\$[\w:]++|\[[\w.\[\]]*+|(?<=\S)(?:\.|::)\w++|-\w*+|\d[\w.]*+
+        |'[^']*+'|"[^"]*+")++""",
+    re.VERBOSE,
+)
+
+
+def plain_punctuation(text: str) -> str:
+    """The same text and offsets, with the quotes, dashes and spaces that PowerShell takes for plain ones."""
+    plain = text if text.isascii() else text.translate(_PLAIN_PUNCTUATION)
+    return " " + plain[1:] if plain.startswith("\ufeff") else plain
+
+
+def lex(text: str) -> Iterator[Lexeme]:
+    """The strings and comments of a text that has been through `plain_punctuation`."""
+    position = 0
+    token_start = 0  # where the last lexeme ended, if it was a whole token
+    escaped_until = -1
+    while opening := _OPENING.search(text, position):
+        mark, start, position = opening[0], opening.start(), opening.end()
+        if mark not in _REST and mark not in _EXPANDABLE_STOP:
+            escaped_until = position if mark[0] == "`" and not _continues_line(text, start) else -1
+            continue
+        inside_word = start == escaped_until or (start != token_start and _inside_word(text, start))
+        if mark.endswith("#"):
+            if inside_word:
+                continue
+            position = token_start = _end_of(mark, text, position)
+            yield Lexeme("comment", start, position)
+            continue
+        position = _end_of(mark, text, position)
+        if not inside_word:
+            token_start = position
+        if mark[0] == "@":
+            yield Lexeme("verbatim-here" if mark == "@'" else "expandable-here", start, position)
+        else:
+            yield Lexeme("verbatim" if mark == "'" else "expandable", start, position)
+
+
+def _continues_line(text: str, backtick: int) -> bool:
+    """Whether a backtick is only white space: between words, and before white space."""
+    return text[backtick + 1].isspace() and (text[backtick + 1] in "\r\n" or text[backtick - 1].isspace())
+
+
+def _inside_word(text: str, position: int) -> bool:
+    """Whether a bare word such as `C#` runs through here. In doubt it does, so that no code is dropped."""
+    before = text[position - 1]
+    if before.isspace() or before in _ENDS_A_WORD:
+        return False
+    earliest = max(0, position - _STATEMENT_LOOKBACK)
+    statement = _STATEMENT_START.match(text, earliest, position)
+    if statement is None and earliest > 0:
+        return True
+    return not _EXPRESSION.fullmatch(text, statement.end() if statement else 0, position)
+
+
+def _end_of(mark: str, text: str, position: int) -> int:
+    if mark in _REST:
+        rest = _REST[mark].match(text, position)
+        return rest.end() if rest else len(text)
+    while stop := _EXPANDABLE_STOP[mark].search(text, position):
+        if stop["close"]:
+            return stop.end()
+        position = _end_of_subexpression(text, stop.end()) if stop[0] == "$(" else stop.end()
+    return len(text)
+
+
+def _end_of_subexpression(text: str, position: int) -> int:
+    # PowerShell, too, only counts parentheses here, even quoted ones.
+    depth = 1
+    for parenthesis in _PARENTHESIS.finditer(text, position):
+        depth += 1 if parenthesis[0] == "(" else -1
+        if depth == 0:
+            return parenthesis.end()
+    return len(text)

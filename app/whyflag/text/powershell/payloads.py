@@ -1,0 +1,67 @@
+"""Tells what decoded bytes are: text, compressed text, a program or other data."""
+
+import re
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from whyflag.text.powershell.regions import Allowance
+
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_GZIP, _RAW_DEFLATE = 31, -15  # zlib's window bits for each container
+_SAMPLE = 4096
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
+_STEP = 65_536
+# Raw deflate has no magic number and short words often inflate by chance, so these must end cleanly.
+_SHORTEST_CUT_DEFLATE = 96
+
+
+class Payload(NamedTuple):
+    kind: str
+    text: str | None = None
+    cut: bool = False
+
+
+def read_payload(data: bytes, encoding: str, allowance: Allowance) -> Payload:
+    """`encoding` names the kind of layer if the bytes are plain text."""
+    if data.startswith(_GZIP_MAGIC):
+        return _inflate(data, "gzip", allowance) or Payload("binary", cut=True)
+    if (text := as_text(data)) is not None:
+        return Payload(encoding, text[: allowance.take(len(text))])
+    if data.startswith(b"MZ"):
+        return Payload("executable")
+    return _inflate(data, "deflate", allowance) or Payload("binary")
+
+
+def as_text(data: bytes) -> str | None:
+    """The bytes as UTF-16LE or UTF-8, or None if they are neither."""
+    sample = data[:_SAMPLE]
+    wide = sample.startswith(b"\xff\xfe") or 4 * sample[1::2].count(0) > len(sample)
+    codec = "utf-16-le" if wide else "utf-8"
+    opening = sample.decode(codec, "replace")
+    if not opening or 20 * len(_NOT_TEXT.findall(opening)) > len(opening):
+        return None
+    return data.decode(codec, "replace").removeprefix("\ufeff")
+
+
+def _inflate(data: bytes, kind: str, allowance: Allowance) -> Payload | None:
+    stream = zlib.decompressobj(_GZIP if kind == "gzip" else _RAW_DEFLATE)
+    try:
+        opening = stream.decompress(data, _SAMPLE)
+    except zlib.error:
+        return None
+    if as_text(opening) is None and not opening.startswith(b"MZ"):
+        return Payload("binary", cut=len(opening) < _SAMPLE and not stream.eof) if kind == "gzip" else None
+    if opening.startswith(b"MZ"):
+        return Payload("executable")
+
+    inflated = bytearray(opening)
+    with suppress(zlib.error):  # what came before the damage is still shown
+        while len(inflated) <= allowance.left and (more := stream.decompress(stream.unconsumed_tail, _STEP)):
+            inflated += more
+    # Data after the end may be a further gzip member, which .NET would read too.
+    whole = stream.eof and not stream.unused_data.startswith(_GZIP_MAGIC)
+    granted = allowance.take(len(inflated))
+    if kind == "deflate" and len(data) < _SHORTEST_CUT_DEFLATE and (stream.unused_data or not whole):
+        return None
+    return Payload(kind, as_text(bytes(inflated[:granted])) or "", cut=not whole and granted == len(inflated))

@@ -1,0 +1,7 @@
+"""The tokenizers that a manifest can name."""
+
+from whyflag.text.english import EnglishTokenizer
+from whyflag.text.powershell.tokenizer import PowerShellTokenizer
+from whyflag.text.tokens import Tokenizer
+
+TOKENIZERS: dict[str, Tokenizer] = {"english": EnglishTokenizer(), "powershell": PowerShellTokenizer()}

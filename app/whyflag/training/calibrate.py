@@ -1,0 +1,63 @@
+"""Sets a trained bundle's thresholds from data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from whyflag.explain.methods.on_manifold import suggest_threshold
+from whyflag.model.bundle import Bundle
+from whyflag.model.engine import LIKELIEST
+from whyflag.model.engines import build_engine
+from whyflag.model.manifest import Thresholds
+
+_ABOVE = 1e-3  # keeps a threshold clear of the example that sets it, whatever the rounding
+_NORM_SAMPLE = 100
+
+
+def cutoff(negative_margins: NDArray[np.floating], rate: float) -> float:
+    """The lowest margin that flags no more than this share of the negative examples."""
+    return float(np.sort(negative_margins)[-int(rate * len(negative_margins)) - 1]) + _ABOVE
+
+
+def calibrated(
+    bundle: Bundle, negatives: Sequence[str], rate: float, suspicious_rate: float | None
+) -> Bundle:
+    """Shift each network's output so that a score of 0.5 flags this share of texts that it never saw.
+
+    One threshold then serves the detector and its surrogates' votes alike.
+    """
+    positive = bundle.manifest.positive
+    assert positive is not None
+    # Whether there is a suspicious threshold decides how a fixed-length network's windows combine.
+    marked = _with(bundle, thresholds=Thresholds(positive=0.5, suspicious=suspicious_rate and 0.5))
+    engine = build_engine(marked, device="cpu")
+    logits = np.concatenate([engine.logits([bundle.embed(text)], ensemble=True) for text in negatives])
+    margins = logits[..., positive] - logits[..., 1 - positive]  # [N, M]
+    cutoffs = [cutoff(column, rate) for column in margins.T]
+    with torch.no_grad():
+        for network, shift in zip([bundle.detector, *bundle.surrogates], cutoffs, strict=True):
+            network.get_parameter("head.bias")[positive] -= shift
+    if suspicious_rate is None:
+        return marked
+    lower = cutoff(margins[:, 0], suspicious_rate) - cutoffs[0]
+    return _with(
+        bundle, thresholds=Thresholds(positive=0.5, suspicious=max(1e-9, float(1 / (1 + np.exp(-lower)))))
+    )
+
+
+def with_norm_threshold(bundle: Bundle, texts: Sequence[str]) -> Bundle:
+    """Record the gate of `on-manifold` that suits this data set."""
+    sample = [bundle.embed(text) for text in Random(0).sample(texts, min(len(texts), _NORM_SAMPLE))]
+    results = build_engine(bundle, device="cpu").gradients(sample, [LIKELIEST] * len(sample), ensemble=False)
+    norms = [each.norm / each.norm.max() for each in results if len(each.norm)]
+    return (
+        _with(bundle, norm_threshold=round(suggest_threshold(np.concatenate(norms)), 6)) if norms else bundle
+    )
+
+
+def _with(bundle: Bundle, **fields: object) -> Bundle:
+    return replace(bundle, manifest=bundle.manifest.model_copy(update=fields))

@@ -1,0 +1,128 @@
+"""Tokenized examples, their vocabulary, and the batches that are drawn from them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from whyflag.errors import DataError
+from whyflag.model.embedding import UNKNOWN
+from whyflag.model.engine import Positions
+from whyflag.text.examples import Example
+from whyflag.text.tokens import Integers, Tokenizer
+from whyflag.training.recipe import Recipe
+
+_SHORTEST_CROP = 40
+_LONGEST_HOST = 1500  # tokens of a negative example that are set around a planted one
+
+
+@dataclass(frozen=True)
+class Dataset:
+    keys: list[str]
+    sequences: list[Integers]  # into keys
+    labels: Positions
+    families: Positions
+
+
+def tokenize_examples(examples: Sequence[Example], tokenizer: Tokenizer, labels: list[str]) -> Dataset:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    families: defaultdict[object, int] = defaultdict(count().__next__)
+    sequences, kept = [], []
+    for position, example in enumerate(tqdm(examples, desc="tokenizing", unit="text", disable=None)):
+        tokens = tokenizer.tokenize(example.text)
+        if len(tokens):
+            sequences.append(np.array([numbers[key] for key in tokens.keys], np.int32)[tokens.index])
+            kept.append((labels.index(example.label), families[example.family or position]))
+    if missing := set(range(len(labels))) - {label for label, _ in kept}:
+        raise DataError(f"no example labelled {labels[min(missing)]!r} has any text to read")
+    return Dataset(list(numbers), sequences, *np.array(kept, np.int64).reshape(-1, 2).T)
+
+
+def build_vocabulary(data: Dataset, features: Callable[[str], Iterable[str]], recipe: Recipe) -> list[str]:
+    """The features that occur in the most families."""
+    keys_of_family: defaultdict[int, set[int]] = defaultdict(set)
+    for family, sequence in zip(data.families.tolist(), data.sequences, strict=True):
+        keys_of_family[family].update(np.unique(sequence).tolist())
+    features_of_key = [tuple(features(key)) for key in data.keys]
+    seen: Counter[str] = Counter()
+    for keys in keys_of_family.values():
+        seen.update({feature for key in keys for feature in features_of_key[key]})
+    ranked = sorted((name for name in seen if seen[name] >= recipe.min_families), key=lambda n: (-seen[n], n))
+    return [UNKNOWN, *ranked[: recipe.vocabulary_size - 1]]
+
+
+class FeatureRows:
+    """The embedding rows of each of a data set's keys."""
+
+    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
+        self.flat = np.fromiter(chain.from_iterable(rows), np.int64)
+        self._counts = np.fromiter(map(len, rows), np.int64)
+        self._starts = self._counts.cumsum() - self._counts
+
+    def of(self, keys: Positions) -> tuple[Positions, Positions]:
+        """Each key's rows in turn, and how many each has."""
+        counts = self._counts[keys]
+        shifts = np.repeat(self._starts[keys] - (counts.cumsum() - counts), counts)
+        return self.flat[np.arange(len(shifts)) + shifts], counts
+
+
+class Batch(NamedTuple):
+    sequences: list[Integers]
+    unplanted: list[Integers]  # the parts that the labels are about
+    labels: Positions
+
+
+def step_count(data: Dataset, recipe: Recipe) -> int:
+    return max(recipe.min_steps, recipe.epochs * -(-len(data.labels) // recipe.batch_size))
+
+
+def example_weights(data: Dataset, recipe: Recipe, positive: int | None) -> NDArray[np.float64]:
+    """With a mean of 1. A large family counts for little more than a small one."""
+    weights: NDArray[np.float64] = np.bincount(data.families)[data.families] ** -0.75
+    if recipe.positive_share is not None and positive is not None:
+        is_positive = data.labels == positive
+        weights[is_positive] *= recipe.positive_share / weights[is_positive].sum()
+        weights[~is_positive] *= (1 - recipe.positive_share) / weights[~is_positive].sum()
+    return weights / weights.mean()
+
+
+def batches(
+    data: Dataset, recipe: Recipe, positive: int | None, random: np.random.Generator
+) -> Iterator[Batch]:
+    # Evenly spaced draws give each example its due number of turns, where random ones would miss some.
+    wanted, edges = (
+        step_count(data, recipe) * recipe.batch_size,
+        example_weights(data, recipe, positive).cumsum(),
+    )
+    order = random.permutation(
+        np.searchsorted(edges, (np.arange(wanted) + random.random()) / wanted * edges[-1])
+    )
+    hosts = np.flatnonzero(data.labels != positive)
+    for chosen in order.reshape(-1, recipe.batch_size):
+        parts = [data.sequences[each] for each in chosen]
+        for place in np.flatnonzero(random.random(len(chosen)) < recipe.crop_share):
+            parts[place] = _cropped(parts[place], recipe.crop_least, random)
+        sequences = list(parts)
+        for place in np.flatnonzero(
+            random.random(len(chosen)) < recipe.planted_share * (positive is not None)
+        ):
+            sequences[place] = _planted(parts[place], data.sequences[random.choice(hosts)], random)
+        yield Batch(sequences, parts, data.labels[chosen])
+
+
+def _planted(sequence: Integers, host: Integers, random: np.random.Generator) -> Integers:
+    start = random.integers(max(1, len(host) - _LONGEST_HOST))
+    host = host[start : start + _LONGEST_HOST]
+    place = random.integers(len(host) + 1)
+    return np.concatenate([host[:place], sequence, host[place:]])
+
+
+def _cropped(sequence: Integers, least: float, random: np.random.Generator) -> Integers:
+    length = max(_SHORTEST_CROP, int(len(sequence) * random.uniform(least, 1)))
+    start = random.integers(max(1, len(sequence) - length + 1))
+    return sequence[start : start + length]

@@ -1,0 +1,178 @@
+"""Rewrites that keep a script's meaning, applied to both classes so that none of them looks like malice.
+
+In collected data nearly every launcher, one-liner and encoding is malicious, and a model would learn that.
+"""
+
+import base64
+import gzip
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from whyflag.text.examples import Example
+from whyflag.text.powershell.tokenizer import visible_code
+
+_LONGEST_REWRITTEN = 6000
+_POSITIVE_COPIES = 2
+_NEGATIVE_SHARE = 0.3
+_MENTIONS_PER_POSITIVE = 0.6
+
+_LAUNCHERS = [
+    "powershell",
+    "powershell.exe",
+    "pwsh",
+    "cmd /c powershell",
+    "cmd.exe /c powershell.exe",
+    r"C:\Windows\System32\WindowsPowerShell\v1.0\powershell.exe",
+    r'"C:\Windows\System32\WindowsPowerShell\v1.0\powershell.exe"',
+    r'"C:\Program Files\PowerShell\7\pwsh.exe"',
+]
+_SWITCHES = [
+    ["-NoProfile", "-nop"],
+    ["-NonInteractive", "-noni"],
+    ["-NoLogo", "-Sta", "-NoExit", "-InputFormat None", "-OutputFormat Text"],
+    [f"{name} {value}" for name in ("-ExecutionPolicy", "-ep") for value in ("Bypass", "Unrestricted")]
+    + ["-ExecutionPolicy RemoteSigned", "-exec bypass"],
+]
+_RUNNERS = ["Invoke-Expression ({})", "iex ({})", "{} | iex", "& ([scriptblock]::Create({}))", "$text = {}"]
+_COMMAND_NAME = re.compile(r"(?<![\w$.\\/'\"-])[A-Za-z]{3,}-[A-Za-z]{3,}(?![\w.'\"\\-])")
+_SIMPLE_STRING = re.compile(r"""(?<![\w'"@])(['"])([\w .:/\\-]{6,80})\1(?![\w'"@])""")
+_URL_HOST = re.compile(r"(?<=://)[\w.-]+")
+_NAME = re.compile(r"(?<![\w$-])[A-Za-z][A-Za-z-]{6,30}[A-Za-z](?![\w-])")
+
+
+def with_rewrites(examples: Sequence[Example], positive_label: str, seed: int) -> list[Example]:
+    random = Random(seed)
+    # A rewrite is of its original's family, so that the two do not count as independent evidence.
+    examples = [replace(each, family=each.family or f"row {number}") for number, each in enumerate(examples)]
+    added = []
+    for example in examples:
+        is_positive = example.label == positive_label
+        for _ in range(_POSITIVE_COPIES if is_positive else random.random() < _NEGATIVE_SHARE):
+            code = visible_code(example.text)[0].strip()
+            if not is_positive:  # any part of a harmless script is harmless; the reverse does not hold
+                code = _some_lines(code, random)
+            if code and len(code) <= _LONGEST_REWRITTEN:
+                for rewrite in random.choices(_REWRITES, k=random.choice([1, 1, 1, 2])):
+                    code = rewrite(code, random)
+                added.append(replace(example, text=code))
+    return [*examples, *added, *_mentions(examples, positive_label, random)]
+
+
+def _some_lines(code: str, random: Random) -> str:
+    lines = [line for line in code.splitlines() if line.strip()] or [""]
+    size = random.choice([1, 2, 5, 20, 60])
+    start = random.randrange(max(1, len(lines) - size))
+    return "\n".join(lines[start : start + size])
+
+
+def _launcher(random: Random) -> str:
+    groups = random.sample(_SWITCHES, random.randint(0, len(_SWITCHES)))
+    return " ".join([random.choice(_LAUNCHERS), *map(random.choice, groups)])
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _encoded_command(code: str, random: Random) -> str:
+    switch = random.choice(
+        ["-EncodedCommand", "-EncodedCommand", "-enc", "-e", "-ec", "-en", "-encoded", "/e"]
+    )
+    quote = random.choice(["", "", '"'])
+    return f"{_launcher(random)} {switch} {quote}{_base64(code.encode('utf-16-le', 'replace'))}{quote}"
+
+
+def _command_line(code: str, random: Random) -> str:
+    body = code.replace('"', "'")
+    return f'{_launcher(random)} {random.choice(["-Command", "-c", ""])} "{random.choice([body, f"& {{{body}}}"])}"'
+
+
+def _base64_literal(code: str, random: Random) -> str:
+    name, codec = random.choice([("UTF8", "utf-8"), ("ASCII", "utf-8"), ("Unicode", "utf-16-le")])
+    data = f"[Convert]::FromBase64String('{_base64(code.encode(codec, 'replace'))}')"
+    return random.choice(_RUNNERS).format(f"[Text.Encoding]::{name}.GetString({data})")
+
+
+def _compressed(code: str, random: Random) -> str:
+    plain = code.encode("utf-8", "replace")
+    name, data = random.choice(
+        [("Gzip", gzip.compress(plain, mtime=0)), ("Deflate", zlib.compress(plain, wbits=-15))]
+    )
+    memory = random.choice(["[IO.MemoryStream]{}", "(New-Object IO.MemoryStream(,{}))"]).format(
+        f"[Convert]::FromBase64String('{_base64(data)}')"
+    )
+    stream = f"New-Object IO.Compression.{name}Stream({memory}, [IO.Compression.CompressionMode]::Decompress)"
+    return random.choice(_RUNNERS).format(f"(New-Object IO.StreamReader({stream})).ReadToEnd()")
+
+
+def _character_codes(code: str, random: Random) -> str:
+    codes = ",".join(map(str, code.encode("ascii", "replace")))
+    forms = [f"-join [char[]]({codes})", f"[Text.Encoding]::ASCII.GetString([byte[]]({codes}))"]
+    return random.choice(_RUNNERS).format(random.choice(forms))
+
+
+def _assembled(text: str, random: Random) -> str:
+    cuts = sorted(random.sample(range(1, len(text)), random.randint(1, 3)))
+    parts = [f"'{text[start:end]}'" for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+    order = random.sample(range(len(parts)), len(parts))
+    template = "".join(f"{{{order.index(number)}}}" for number in range(len(parts)))
+    forms = [
+        "+".join(parts),
+        f'"{template}" -f {",".join(parts[number] for number in order)}',
+        "+".join(f"[char]{ord(character)}" for character in text),
+    ]
+    return f"({random.choices(forms, [3, 2, 1])[0]})"
+
+
+def _split_strings(code: str, random: Random) -> str:
+    code = _SIMPLE_STRING.sub(lambda m: _assembled(m[2], random) if random.random() < 0.4 else m[0], code)
+    return _COMMAND_NAME.sub(
+        lambda m: "&" + _assembled(m[0], random) if random.random() < 0.1 else m[0], code
+    )
+
+
+def _addresses_for_hosts(code: str, random: Random) -> str:
+    return _URL_HOST.sub("192.0.2.1", code)
+
+
+_REWRITES: list[Callable[[str, Random], str]] = [
+    *[_encoded_command] * 3,
+    *[_command_line] * 2,
+    *[_split_strings] * 2,
+    _base64_literal,
+    _compressed,
+    _character_codes,
+    _addresses_for_hosts,
+]
+
+_USES_OF_A_LIST = [
+    "$list = @({0})\n$list.Length",
+    '$known = {0}\nWrite-Host "Loaded $($known.Count) entries"',
+    "$patterns = @(\n{0}\n)\nforeach ($pattern in $patterns) {{ Write-Output $pattern }}",
+    "{0} | Sort-Object | Out-String",
+    "Select-String -Path $log -Pattern {0}",
+    "$events | Where-Object {{ $_.Name -in @({0}) }} | Measure-Object",
+]
+
+
+def _mentions(examples: Sequence[Example], positive_label: str, random: Random) -> Iterator[Example]:
+    """Harmless lists of names that only positive examples use, as a scanner would hold them."""
+    negatives = [each for each in examples if each.label != positive_label]
+    positives = [each for each in examples if each.label == positive_label]
+    harmless = {name.lower() for each in negatives for name in _NAME.findall(each.text)}
+    names_by_family = {
+        each.family: names
+        for each in positives
+        if (names := sorted({name for name in _NAME.findall(each.text) if name.lower() not in harmless}))
+    }
+    pools = list(names_by_family.values())
+    commands = sorted({name for pool in pools for name in pool if _COMMAND_NAME.fullmatch(name)})
+    for _ in range(int(_MENTIONS_PER_POSITIVE * len(positives)) if pools and negatives else 0):
+        pools_used = random.choices(
+            [*pools, *[commands] * len(pools)] if commands else pools, k=random.randint(2, 12)
+        )
+        items = ", ".join(f"'{random.choice(pool)}'" for pool in pools_used)
+        yield Example(random.choice(_USES_OF_A_LIST).format(items), negatives[0].label, family="mentions")

@@ -1,0 +1,147 @@
+"""Trains a detector, then surrogates on its frozen embedding, and returns them as a bundle."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from whyflag.errors import DataError
+from whyflag.model.bundle import Bundle
+from whyflag.model.embedding import FeatureEmbedding
+from whyflag.model.engines import choose_device
+from whyflag.model.manifest import NAME_PATTERN, Manifest, Thresholds, TokenizerRef
+from whyflag.model.networks import Network, build_network
+from whyflag.text.examples import Example
+from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.training.calibrate import calibrated, with_norm_threshold
+from whyflag.training.dataset import FeatureRows, build_vocabulary, example_weights, tokenize_examples
+from whyflag.training.fit import Course, feature_vectors, fit
+from whyflag.training.recipe import Recipe
+from whyflag.training.rewrites import with_rewrites
+from whyflag.training.teacher import Teacher
+
+_USUAL_POSITIVE_LABELS = ("malicious", "positive", "true", "yes", "1")
+
+
+@dataclass(frozen=True)
+class Files:
+    """Examples, by the file or folder that they came from."""
+
+    by_path: dict[Path, list[Example]]
+
+    @property
+    def examples(self) -> list[Example]:
+        return [example for examples in self.by_path.values() for example in examples]
+
+    def record(self) -> list[dict[str, Any]]:
+        """For the manifest: what the data was, with none of its text and no folder names."""
+        return [
+            {
+                "name": path.resolve().name,
+                "sha256": hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None,
+                "labels": Counter(sorted(example.label for example in examples)),
+                "sources": Counter(sorted(example.source for example in examples if example.source)),
+            }
+            for path, examples in self.by_path.items()
+        ]
+
+
+def choose_labels(examples: Sequence[Example], positive_label: str | None) -> tuple[list[str], str | None]:
+    labels = sorted({example.label for example in examples})
+    listed = ", ".join(map(repr, labels[:10]))
+    if len(labels) < 2:
+        raise DataError(f"training needs at least two labels, and the data has only {listed}")
+    if len({label.lower() for label in labels}) < len(labels):
+        raise DataError(f"some labels differ only in letter case: {listed}")
+    if len(labels) > 2:
+        if positive_label is not None:
+            raise DataError(f"a positive label needs exactly two labels, and the data has {listed}")
+        return labels, None
+    usual = [label for label in labels if label.lower() in _USUAL_POSITIVE_LABELS]
+    positive_label = positive_label or (usual[0] if len(usual) == 1 else None)
+    if positive_label not in labels:
+        raise DataError(f"say with --positive-label which of these is to be flagged: {listed}")
+    return labels, positive_label
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise DataError("give a --name of at most 64 letters, digits, dots, dashes and underscores")
+
+
+def train_bundle(
+    data: Files,
+    calibration: Files,
+    recipe: Recipe,
+    name: str,
+    version: str = "1",
+    positive_label: str | None = None,
+    device: str = "auto",
+) -> Bundle:
+    check_name(name)
+    labels, positive_label = choose_labels(data.examples, positive_label)
+    negatives = [example.text for example in calibration.examples if example.label != positive_label]
+    if calibration.examples and (
+        positive_label is None or recipe.false_positive_rate is None or not negatives
+    ):
+        raise DataError("calibration needs two labels, negative examples and a --false-positive-rate")
+    if recipe.suspicious_rate and recipe.suspicious_rate < (recipe.false_positive_rate or 0):
+        raise DataError("the suspicious rate must be at least the false-positive rate")
+    manifest = Manifest(
+        name=name,
+        version=version,
+        labels=labels,
+        positive_label=positive_label,
+        thresholds=None if positive_label is None else Thresholds(positive=0.5),
+        tokenizer=TokenizerRef(name=recipe.tokenizer, version=TOKENIZERS[recipe.tokenizer].version),
+        embedding_size=recipe.embedding_size,
+        detector=recipe.architecture,
+        surrogates=[recipe.architecture] * recipe.surrogates,
+        training={
+            "settings": recipe.model_dump(),
+            "data": data.record(),
+            "calibration": calibration.record(),
+        },
+    )
+    bundle = _fit_all(manifest, data.examples, recipe, choose_device(device))
+    if negatives and recipe.false_positive_rate:
+        bundle = calibrated(bundle, negatives, recipe.false_positive_rate, recipe.suspicious_rate)
+    return with_norm_threshold(bundle, [example.text for example in data.examples])
+
+
+def _fit_all(manifest: Manifest, examples: list[Example], recipe: Recipe, device: str) -> Bundle:
+    tokenizer = TOKENIZERS[recipe.tokenizer]
+    if recipe.rewrites and manifest.positive_label is not None:
+        examples = with_rewrites(examples, manifest.positive_label, recipe.seed)
+    data = tokenize_examples(examples, tokenizer, manifest.labels)
+
+    torch.manual_seed(recipe.seed)
+    embedding = FeatureEmbedding(
+        build_vocabulary(data, tokenizer.features, recipe), recipe.embedding_size, tokenizer.features
+    )
+    torch.nn.init.normal_(embedding.table, std=recipe.initial_spread)
+    rows = FeatureRows([embedding.rows(key) for key in data.keys])
+    teacher = Teacher(data, rows, example_weights(data, recipe, manifest.positive), recipe.teacher_penalty)
+    vectors = feature_vectors(embedding.to(device), rows, recipe.word_dropout)
+    course = Course(data, recipe, manifest.positive, vectors, teacher)
+
+    detector = build_network(recipe.architecture, recipe.embedding_size, len(manifest.labels)).to(device)
+    fit(detector, course, 0, "detector", [embedding.table])
+    # Gradients can only be compared in one embedding's coordinates, so the surrogates get the detector's.
+    embedding.requires_grad_(False)
+    surrogates = fit_surrogates(manifest, course, device)
+    return Bundle(manifest, tokenizer, embedding.cpu(), detector.cpu(), surrogates)
+
+
+def fit_surrogates(manifest: Manifest, course: Course, device: str) -> list[Network]:
+    surrogates = []
+    for number, shape in enumerate(manifest.surrogates, start=1):
+        network = build_network(shape, manifest.embedding_size, len(manifest.labels)).to(device)
+        fit(network, course, number, f"surrogate {number} of {len(manifest.surrogates)}")
+        surrogates.append(network.cpu())
+    return surrogates

@@ -1,0 +1,1 @@
+"""The shipped bundles, a folder each."""
