@@ -91,6 +91,10 @@ def _example(row: dict[str, Any], place: str) -> Example:
     try:
         if isinstance(fields.get("rationale"), str):
             fields["rationale"] = TypeAdapter(list[tuple[int, int]]).validate_json(fields["rationale"])
-        return _EXAMPLE.validate_python(fields)
+        example = _EXAMPLE.validate_python(fields)
+        example.text.encode()
+        return example
+    except UnicodeEncodeError:
+        raise DataError(f"{place}: the text has half of a surrogate pair") from None
     except ValidationError as error:
         raise DataError(f"{place}: {describe_problems(error.errors())}") from None

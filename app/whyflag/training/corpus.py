@@ -24,8 +24,6 @@ from whyflag.training.sources import SOURCES, Role, Source
 _FENCED = re.compile(r"^[ \t]*```(?:powershell|pwsh|ps1?)[ \t]*\r?\n(.*?)^[ \t]*```", re.I | re.M | re.S)
 _PROMPT = re.compile(r"^[ \t]*PS(?: [A-Z]:\\[^>\n]*)?> ?", re.M)
 _SCOOP_HOOKS = ("pre_install", "installer", "post_install", "pre_uninstall", "uninstaller", "post_uninstall")
-_DOWNLOADS = {"downloadstring", "invoke-webrequest", "invoke-restmethod"}
-_CRADLE_TOKENS = 14
 _SHINGLE = 8
 _COPIED_SHARE = 0.8
 
@@ -64,14 +62,6 @@ def shingles(keys: list[str]) -> set[int]:
     return set((runs @ np.uint64(1_000_003) ** np.arange(size, dtype=np.uint64)).tolist())
 
 
-def runs_a_download(keys: list[str]) -> bool:
-    return any(
-        key == "invoke-expression"
-        and _DOWNLOADS & {*keys[max(0, place - _CRADLE_TOKENS) : place + _CRADLE_TOKENS]}
-        for place, key in enumerate(keys)
-    )
-
-
 def build_corpus(
     clones: Path, out: Path, known: list[Path], sources: list[Source] = SOURCES
 ) -> dict[str, int]:
@@ -92,9 +82,7 @@ def build_corpus(
             enough = len(rows) + source.most
             for text in texts:
                 keys = tokenizer.tokenize(text).in_order()
-                # With its host made canonical, an installer's `irm ... | iex` is a stager, word for word.
-                # Such scripts are not taught as benign, but they still count against us in the other roles.
-                if not keys or tuple(keys) in exact or (role == "train" and runs_a_download(keys)):
+                if not keys or tuple(keys) in exact:
                     continue
                 own = shingles(keys)
                 if len(own & earlier) < _COPIED_SHARE * len(own):

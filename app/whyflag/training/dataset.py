@@ -16,9 +16,10 @@ from whyflag.model.engine import Positions
 from whyflag.text.examples import Example
 from whyflag.text.tokens import Integers, Tokenizer
 from whyflag.training.recipe import Recipe
+from whyflag.training.snippets import Snippets
 
 _SHORTEST_CROP = 40
-_LONGEST_HOST = 1500  # tokens of a negative example that are set around a planted one
+_LONGEST_HOST = 4000  # tokens of a negative example that are set around a planted one
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class FeatureRows:
 
 class Batch(NamedTuple):
     sequences: list[Integers]
-    unplanted: list[Integers]  # the parts that the labels are about
+    unplanted: list[Integers]  # for the first sequences, the parts that the teacher is to label
     labels: Positions
 
 
@@ -103,6 +104,12 @@ def batches(
         np.searchsorted(edges, (np.arange(wanted) + random.random()) / wanted * edges[-1])
     )
     hosts = np.flatnonzero(data.labels != positive)
+    # Long hosts hide the most, and most negatives are short.
+    host_edges = np.sqrt([len(data.sequences[each]) for each in hosts]).cumsum()
+    snippets = None
+    if recipe.snippets and positive is not None:
+        positives = [data.sequences[each] for each in np.flatnonzero(data.labels == positive)]
+        snippets = Snippets(positives, [data.sequences[each] for each in hosts], len(data.keys))
     for chosen in order.reshape(-1, recipe.batch_size):
         parts = [data.sequences[each] for each in chosen]
         for place in np.flatnonzero(random.random(len(chosen)) < recipe.crop_share):
@@ -111,8 +118,13 @@ def batches(
         for place in np.flatnonzero(
             random.random(len(chosen)) < recipe.planted_share * (positive is not None)
         ):
-            sequences[place] = _planted(parts[place], data.sequences[random.choice(hosts)], random)
-        yield Batch(sequences, parts, data.labels[chosen])
+            host = hosts[np.searchsorted(host_edges, random.random() * host_edges[-1])]
+            sequences[place] = _planted(parts[place], data.sequences[host], random)
+        labels = data.labels[chosen]
+        if snippets is not None:
+            sequences += [snippets.draw(random) for _ in range(recipe.snippets)]
+            labels = np.append(labels, data.labels[hosts[:1]].repeat(recipe.snippets))
+        yield Batch(sequences, parts, labels)
 
 
 def _planted(sequence: Integers, host: Integers, random: np.random.Generator) -> Integers:

@@ -69,7 +69,8 @@ def fit(network: Network, course: Course, number: int, title: str, embedding: Se
             logits = _through_padding(network, vectors, indexes, recipe.dropout)
         wanted = nn.functional.one_hot(torch.from_numpy(batch.labels), logits.shape[1]).float()
         if course.teacher is not None:
-            wanted = wanted.lerp(course.teacher.probabilities(batch.unplanted), recipe.teacher_share)
+            taught = course.teacher.probabilities(batch.unplanted)
+            wanted[: len(taught)].lerp_(taught, recipe.teacher_share)
         loss = nn.functional.cross_entropy(logits, wanted.to(logits.device))
         optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]

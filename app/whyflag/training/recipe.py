@@ -35,6 +35,7 @@ class Recipe(BaseModel):
     # For detectors that raise alerts.
     positive_share: float | None = None  # of each batch
     planted_share: float = 0.0  # of examples that are set inside a negative one
+    snippets: int = 0  # very short negatives that are added to each batch
     rewrites: bool = False
     false_positive_rate: float | None = Field(None, gt=0, lt=1)
     suspicious_rate: float | None = Field(None, gt=0, lt=1)
@@ -45,26 +46,28 @@ RECIPES = {
         tokenizer="powershell",
         architecture=Convolution(filters=96, width=5),
         min_families=5,
-        epochs=4,
+        epochs=3,
         dropout=0.3,
         word_dropout=0.1,
-        teacher_share=0.7,
+        teacher_share=0.5,
         teacher_penalty=0.25,
         crop_share=0.5,
         crop_least=0.3,
         positive_share=0.25,
         planted_share=0.5,
+        snippets=4,
         rewrites=True,
         false_positive_rate=0.003,
         suspicious_rate=0.02,
     ),
     "english": Recipe(
         tokenizer="english",
-        architecture=Convolution(filters=192, width=3),
-        epochs=7,
-        dropout=0.1,
+        architecture=Convolution(filters=96, width=3),
+        epochs=6,
+        learning_rate=0.008,
+        dropout=0.0,
         word_dropout=0.02,
-        teacher_share=1.0,
+        teacher_share=0.7,
         teacher_penalty=0.08,
         crop_share=0.8,
         crop_least=0.05,

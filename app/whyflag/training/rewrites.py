@@ -13,11 +13,12 @@ from random import Random
 
 from whyflag.text.examples import Example
 from whyflag.text.powershell.tokenizer import visible_code
+from whyflag.training.downloads import with_download_variants
+from whyflag.training.mentions import mentions
 
 _LONGEST_REWRITTEN = 6000
 _POSITIVE_COPIES = 2
 _NEGATIVE_SHARE = 0.3
-_MENTIONS_PER_POSITIVE = 0.6
 
 _LAUNCHERS = [
     "powershell",
@@ -40,13 +41,13 @@ _RUNNERS = ["Invoke-Expression ({})", "iex ({})", "{} | iex", "& ([scriptblock]:
 _COMMAND_NAME = re.compile(r"(?<![\w$.\\/'\"-])[A-Za-z]{3,}-[A-Za-z]{3,}(?![\w.'\"\\-])")
 _SIMPLE_STRING = re.compile(r"""(?<![\w'"@])(['"])([\w .:/\\-]{6,80})\1(?![\w'"@])""")
 _URL_HOST = re.compile(r"(?<=://)[\w.-]+")
-_NAME = re.compile(r"(?<![\w$-])[A-Za-z][A-Za-z-]{6,30}[A-Za-z](?![\w-])")
 
 
 def with_rewrites(examples: Sequence[Example], positive_label: str, seed: int) -> list[Example]:
     random = Random(seed)
     # A rewrite is of its original's family, so that the two do not count as independent evidence.
     examples = [replace(each, family=each.family or f"row {number}") for number, each in enumerate(examples)]
+    examples = with_download_variants(examples, positive_label, random)
     added = []
     for example in examples:
         is_positive = example.label == positive_label
@@ -58,7 +59,7 @@ def with_rewrites(examples: Sequence[Example], positive_label: str, seed: int) -
                 for rewrite in random.choices(_REWRITES, k=random.choice([1, 1, 1, 2])):
                     code = rewrite(code, random)
                 added.append(replace(example, text=code))
-    return [*examples, *added, *_mentions(examples, positive_label, random)]
+    return [*examples, *added, *mentions(examples, positive_label, random)]
 
 
 def _some_lines(code: str, random: Random) -> str:
@@ -87,7 +88,8 @@ def _encoded_command(code: str, random: Random) -> str:
 
 def _command_line(code: str, random: Random) -> str:
     body = code.replace('"', "'")
-    return f'{_launcher(random)} {random.choice(["-Command", "-c", ""])} "{random.choice([body, f"& {{{body}}}"])}"'
+    switch, command = random.choice(["-Command", "-c", ""]), random.choice([body, f"& {{{body}}}"])
+    return f'{_launcher(random)} {switch} "{command}"'
 
 
 def _base64_literal(code: str, random: Random) -> str:
@@ -147,32 +149,3 @@ _REWRITES: list[Callable[[str, Random], str]] = [
     _character_codes,
     _addresses_for_hosts,
 ]
-
-_USES_OF_A_LIST = [
-    "$list = @({0})\n$list.Length",
-    '$known = {0}\nWrite-Host "Loaded $($known.Count) entries"',
-    "$patterns = @(\n{0}\n)\nforeach ($pattern in $patterns) {{ Write-Output $pattern }}",
-    "{0} | Sort-Object | Out-String",
-    "Select-String -Path $log -Pattern {0}",
-    "$events | Where-Object {{ $_.Name -in @({0}) }} | Measure-Object",
-]
-
-
-def _mentions(examples: Sequence[Example], positive_label: str, random: Random) -> Iterator[Example]:
-    """Harmless lists of names that only positive examples use, as a scanner would hold them."""
-    negatives = [each for each in examples if each.label != positive_label]
-    positives = [each for each in examples if each.label == positive_label]
-    harmless = {name.lower() for each in negatives for name in _NAME.findall(each.text)}
-    names_by_family = {
-        each.family: names
-        for each in positives
-        if (names := sorted({name for name in _NAME.findall(each.text) if name.lower() not in harmless}))
-    }
-    pools = list(names_by_family.values())
-    commands = sorted({name for pool in pools for name in pool if _COMMAND_NAME.fullmatch(name)})
-    for _ in range(int(_MENTIONS_PER_POSITIVE * len(positives)) if pools and negatives else 0):
-        pools_used = random.choices(
-            [*pools, *[commands] * len(pools)] if commands else pools, k=random.randint(2, 12)
-        )
-        items = ", ".join(f"'{random.choice(pool)}'" for pool in pools_used)
-        yield Example(random.choice(_USES_OF_A_LIST).format(items), negatives[0].label, family="mentions")

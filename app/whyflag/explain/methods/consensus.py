@@ -21,6 +21,8 @@ class Tuning:
     floor: float = 0.05  # of the strongest token's value; anything weaker is not evidence
     overshoot: float = 2.0  # how far past the deciding margin to go before stopping
     fewest: int = 3
+    neighbour: float = 0.05  # of the strongest token's value, for a word to join a phrase
+    lam: float = 0.0
 
 
 def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = Tuning()) -> list[list[Pick]]:
@@ -34,7 +36,7 @@ def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = Tuning()) -> li
             break
         remaining = [search.case.embedded.only(search.kept) for search in active]
         results = engine.gradients(remaining, [search.case.target for search in active], ensemble=False)
-    return [search.phrases.picks() for search in searches]
+    return [search.phrases.picks for search in searches]
 
 
 class _Search:
@@ -58,13 +60,22 @@ class _Search:
             values = values * (tuning.unbacked + (1 - tuning.unbacked) * agreement**tuning.agreement_power)
         self._strongest = max(self._strongest, float(values.max(initial=0)))
 
-        quota = -(-self.phrases.room() // rounds_left) if rounds_left > 1 else 3 * case.options.top_k
-        order = np.argsort(-values, kind="stable")[: 4 * case.options.top_k]
+        by_position = dict(zip(positions.tolist(), values.tolist(), strict=True))
+        score = values.copy()
+        if tuning.lam:
+            near = np.diff(positions) == 1
+            score[1:] += tuning.lam * values[:-1].clip(min=0) * near * (values[1:] >= values[:-1])
+            score[:-1] += tuning.lam * values[1:].clip(min=0) * near * (values[:-1] > values[1:])
+        order = np.argsort(-score, kind="stable")[: 4 * case.options.top_k]
+        candidates = positions[order[values[order] > tuning.floor * self._strongest]].tolist()
         taken = 0
-        for position, value in zip(positions[order].tolist(), values[order].tolist(), strict=True):
-            if value <= tuning.floor * self._strongest or taken >= max(quota, 1):
+        quota = max(1, -(-self.phrases.room(candidates[0]) // rounds_left)) if candidates else 0
+        for position in candidates:
+            if taken == quota and rounds_left > 1:
                 break
-            if self.kept[position] and (removed := self.phrases.add(position, value)):
+            if self.kept[position] and (
+                removed := self.phrases.add(position, by_position, tuning.neighbour * self._strongest)
+            ):
                 self.kept[removed.start : removed.stop] = False
                 taken += 1
         return taken > 0 and bool(self.kept.any())

@@ -1,13 +1,15 @@
-"""Gathers chosen tokens into highlights, joining neighbours into a phrase such as "poor story"."""
+"""Gathers chosen tokens into highlights that a person reads as one thing, such as "poor story"."""
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
 from whyflag.explain.methods.case import Pick
 from whyflag.text.tokens import SUBMITTED, Tokens
 
-LONGEST_PHRASE = 40  # characters
-_JOINER = re.compile(r"[ \t-]{0,3}")
+LONGEST_PHRASE = 30  # characters; a single token may be longer
+_LONGEST_BRIDGE = 3  # tokens from a phrase's edge to the next one that is worth including
+_JOINER = re.compile(r"[ \t]{0,3}|-")
 
 
 class Phrases:
@@ -15,57 +17,67 @@ class Phrases:
 
     def __init__(self, text: str, tokens: Tokens, limit: int) -> None:
         self._text, self._tokens, self._limit = text, tokens, limit
-        self._phrases: defaultdict[int, list[Pick]] = defaultdict(list)
-        self._regions: defaultdict[int, set[int]] = defaultdict(set)  # each layer's highlighted children
+        self._taken: set[int] = set()
+        self._counts: defaultdict[int, int] = defaultdict(int)
+        self._highlighted_layers = {SUBMITTED}
+        self.picks: list[Pick] = []
 
     def __len__(self) -> int:
-        return self._count(SUBMITTED)
+        return self._counts[SUBMITTED]
 
-    def room(self) -> int:
-        return self._limit - len(self)
+    def room(self, position: int) -> int:
+        """How many more highlights fit in this token's layer."""
+        return self._limit - self._counts[int(self._tokens.layer[position])]
 
-    def picks(self) -> list[Pick]:
-        return [pick for picks in self._phrases.values() for pick in picks]
+    def add(self, position: int, values: Mapping[int, float], least: float) -> range:
+        """Highlight a token, with those beside it whose value is at least `least`, if there is room.
 
-    def add(self, position: int, value: float) -> range:
-        """Add a token if there is room, and return the tokens that are now accounted for."""
+        Returns the tokens that the detector need not be shown again.
+        """
         tokens = self._tokens
-        layer = int(tokens.layer[position])
-        child = tokens.layer_anchored_at(position)
-        if child is None and (joined := self._join(layer, position, value)):
-            return joined
-        if not self._open(layer if child is None else child):
+        layer, anchored = int(tokens.layer[position]), tokens.layer_anchored_at(position)
+        if position in self._taken or not self._highlight_region(layer if anchored is None else anchored):
             return range(0)
-        if child is None and self._count(layer) >= self._limit:
-            return range(0) if layer == SUBMITTED else tokens.region(layer)
-        self._phrases[layer if child is None else -2 - child].append(Pick(position, position, value))
-        return range(position, position + 1)
+        first = last = position
+        if anchored is None:
+            if self._counts[layer] >= self._limit:
+                return range(0) if layer == SUBMITTED else tokens.region(layer)
+            self._counts[layer] += 1
+            last = self._extend(position, position, 1, values, least)
+            first = self._extend(position, last, -1, values, least)
+        phrase = range(first, last + 1)
+        self._taken.update(phrase)
+        self.picks.append(Pick(first, last, sum(max(values.get(each, 0), 0) for each in phrase)))
+        return phrase
 
-    def _count(self, layer: int) -> int:
-        return len(self._phrases[layer]) + len(self._regions[layer])
-
-    def _open(self, layer: int) -> bool:
-        """Highlight the regions that lead to a layer, if each has room."""
-        if layer == SUBMITTED:
-            return True
-        parent = self._tokens.layers[layer].parent
-        if layer not in self._regions[parent]:
-            if self._count(parent) >= self._limit or not self._open(parent):
+    def _highlight_region(self, layer: int) -> bool:
+        """Make room for the regions that lead to a layer, or return False."""
+        if layer not in self._highlighted_layers:
+            parent = self._tokens.layers[layer].parent
+            if self._counts[parent] >= self._limit or not self._highlight_region(parent):
                 return False
-            self._regions[parent].add(layer)
+            self._counts[parent] += 1
+            self._highlighted_layers.add(layer)
         return True
 
-    def _join(self, layer: int, position: int, value: float) -> range:
-        tokens, phrases = self._tokens, self._phrases[layer]
+    def _extend(self, edge: int, other_end: int, step: int, values: Mapping[int, float], least: float) -> int:
+        place, gain = edge, 0.0
+        while abs((place := place + step) - edge) <= _LONGEST_BRIDGE and self._joins(place, step, other_end):
+            gain += values.get(place, 0)
+            if values.get(place, 0) > 0 and gain >= least * abs(place - edge):
+                edge, gain = place, 0.0
+        return edge
+
+    def _joins(self, place: int, step: int, other_end: int) -> bool:
+        """Whether a token is a word that directly adjoins the phrase, and fits in it."""
+        tokens = self._tokens
+        if not 0 <= place < len(tokens) or place in self._taken or not tokens.readable[tokens.index[place]]:
+            return False
+        layer, left = int(tokens.layer[place]), min(place, place - step)
         text = self._text if layer == SUBMITTED else tokens.layers[layer].text
-        for place, phrase in enumerate(phrases):
-            if position == phrase.last + 1 or position == phrase.first - 1:
-                left = min(position, phrase.last)
-                first, last = min(position, phrase.first), max(position, phrase.last)
-                left = phrase.last if position > phrase.last else position
-                if tokens.ends[last] - tokens.starts[first] <= LONGEST_PHRASE and _JOINER.fullmatch(
-                    text, tokens.ends[left], tokens.starts[left + 1]
-                ):
-                    phrases[place] = Pick(first, last, phrase.value + value)
-                    return range(position, position + 1)
-        return range(0)
+        return bool(
+            layer == tokens.layer[other_end]
+            and tokens.layer_anchored_at(place) is None
+            and tokens.ends[max(place, other_end)] - tokens.starts[min(place, other_end)] <= LONGEST_PHRASE
+            and _JOINER.fullmatch(text, tokens.ends[left], tokens.starts[left + 1])
+        )

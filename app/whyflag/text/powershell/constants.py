@@ -40,6 +40,8 @@ def assembled_strings(
     for constant in _formatted(code, list(_concatenated(code, constants)), allowance):
         if constant.kind is not None:
             text = constant.value[: allowance.take(len(constant.value))]
+            # A `[char]` is a UTF-16 unit: pairs join up here, and a lone half becomes U+FFFD.
+            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
             yield Region(constant.kind, constant.start, constant.end, text)
 
 
@@ -68,8 +70,7 @@ def _unescape(escape: re.Match[str]) -> str:
 def _characters(code: str) -> Iterator[_Constant]:
     for match in _CHARACTER.finditer(code):
         value = int(match["code"], 16 if "x" in match["code"].lower() else 10)
-        character = "\ufffd" if 0xD800 <= value <= 0xDFFF else chr(value)
-        yield _Constant(*match.span(), character)
+        yield _Constant(*match.span(), chr(value))
 
 
 def _concatenated(code: str, constants: list[_Constant]) -> Iterator[_Constant]:

@@ -49,6 +49,8 @@ def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
         position = argument.end()
         if value := argument["value"]:
             data, cut = _decode_base64(value)
+            if len(value) < _SHORTEST_BLOB and 0 not in data:
+                continue  # another program's `-e word`: a command in UTF-16 has zero bytes
             text = data[: len(data) // 2 * 2].decode("utf-16-le", "replace").removeprefix("\ufeff")
             text = text[: allowance.take(len(text))]
             yield Region("encoded-command", *argument.span("value"), text, cut or len(data) % 2 == 1)

@@ -26,11 +26,15 @@ def read_payload(data: bytes, encoding: str, allowance: Allowance) -> Payload:
     """`encoding` names the kind of layer if the bytes are plain text."""
     if data.startswith(_GZIP_MAGIC):
         return _inflate(data, "gzip", allowance) or Payload("binary", cut=True)
+    # Deflate comes first, because a very repetitive stream can pass for text.
+    inflated = _inflate(data, "deflate", allowance)
+    if inflated is not None and not inflated.cut:
+        return inflated
     if (text := as_text(data)) is not None:
         return Payload(encoding, text[: allowance.take(len(text))])
     if data.startswith(b"MZ"):
         return Payload("executable")
-    return _inflate(data, "deflate", allowance) or Payload("binary")
+    return inflated or Payload("binary")
 
 
 def as_text(data: bytes) -> str | None:

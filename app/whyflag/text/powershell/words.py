@@ -32,7 +32,39 @@ _HOST = re.compile(
 _URL_FILE_TYPE = re.compile(r"://[^/]+/[^?#]*\.([a-z][a-z0-9]{1,4})(?:[?#]|\Z)")
 _SCOPE = re.compile(r"\A(?:global|script|local|private|using):")
 _BUILT_IN_VARIABLES = frozenset(
-    ["_", "args", "error", "executioncontext", "false", "home", "host", "input", "lastexitcode", "myinvocation", "null", "pid", "profile", "psboundparameters", "pscmdlet", "pscommandpath", "pshome", "psitem", "psscriptroot", "psversiontable", "pwd", "shellid", "this", "true", "confirmpreference", "debugpreference", "erroractionpreference", "progresspreference", "verbosepreference", "warningpreference", "ofs"]
+    [
+        "_",
+        "args",
+        "error",
+        "executioncontext",
+        "false",
+        "home",
+        "host",
+        "input",
+        "lastexitcode",
+        "myinvocation",
+        "null",
+        "pid",
+        "profile",
+        "psboundparameters",
+        "pscmdlet",
+        "pscommandpath",
+        "pshome",
+        "psitem",
+        "psscriptroot",
+        "psversiontable",
+        "pwd",
+        "shellid",
+        "this",
+        "true",
+        "confirmpreference",
+        "debugpreference",
+        "erroractionpreference",
+        "progresspreference",
+        "verbosepreference",
+        "warningpreference",
+        "ofs",
+    ]
 )
 _ALIASES = {
     "gal": "get-alias",

@@ -1,0 +1,83 @@
+"""The measures of one set of highlights, and their means with bootstrap intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyflag.explain.explainer import Explainer
+from whyflag.explain.spans import without
+from whyflag.text.tokens import SUBMITTED, Tokens
+
+Extent = tuple[int, int]
+
+PRECISION_AT = 5
+FLIP_AT = 10
+_LEAST_DIVISOR = 3  # so that returning one safe highlight does not score a perfect precision
+_AOPC_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over n inputs, with its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def estimate(values: Sequence[float]) -> Estimate:
+    sample, random = np.array(values, float), np.random.default_rng(0)
+    means = [random.choice(sample, len(sample)).mean() for _ in range(_RESAMPLES)]
+    low, high = np.quantile(means, [0.025, 0.975]).tolist()
+    return Estimate(float(sample.mean()), low, high, len(sample))
+
+
+def overlaps(extent: Extent, others: Sequence[Extent]) -> bool:
+    return any(extent[0] < end and start < extent[1] for start, end in others)
+
+
+def precision(ranked: Sequence[Extent], rationale: Sequence[Extent], k: int = PRECISION_AT) -> float:
+    top = ranked[:k]
+    return sum(overlaps(extent, rationale) for extent in top) / max(len(top), min(k, _LEAST_DIVISOR))
+
+
+def only(text: str, extents: Sequence[Extent]) -> str:
+    return " ".join(text[start:end] for start, end in sorted(extents))
+
+
+def tokens_covered(tokens: Tokens, extents: Sequence[Extent]) -> list[int]:
+    """How many tokens of the submitted text each extent holds. An encoded region is one."""
+    starts = np.unique(tokens.starts[tokens.layer == SUBMITTED])
+    return [
+        max(1, int(np.searchsorted(starts, end) - np.searchsorted(starts, start))) for start, end in extents
+    ]
+
+
+def removal_measures(
+    explainer: Explainer, text: str, label: str, chosen: Sequence[Extent]
+) -> dict[str, float]:
+    """From submitting the text again without the highlights, and with nothing else."""
+    whole, cut, kept = explainer.explain_batch([text, without(text, chosen), only(text, chosen)], top_k=0)
+    return {
+        "flip rate": float(cut.label != label),
+        "comprehensiveness": whole.scores[label] - cut.scores[label],
+        "sufficiency": whole.scores[label] - kept.scores[label],
+    }
+
+
+def aopc_measures(
+    explainer: Explainer, text: str, tokens: Tokens, label: str, ranked: Sequence[Extent]
+) -> dict[str, float]:
+    """The same falls, averaged over the top 1 to 50% of tokens, or as many as the method ranks."""
+    (total,), covered = tokens_covered(tokens, [(0, len(text))]), np.cumsum(tokens_covered(tokens, ranked))
+    tops = [ranked[: np.searchsorted(covered, share * total) + 1] for share in _AOPC_SHARES]
+    texts = [text, *(without(text, top) for top in tops), *(only(text, top) for top in tops)]
+    whole, *others = np.array(explainer.scores(texts))[:, explainer.manifest.labels.index(label)]
+    cut, kept = np.reshape(others, (2, -1)).mean(1)
+    return {"AOPC comprehensiveness": float(whole - cut), "AOPC sufficiency": float(whole - kept)}

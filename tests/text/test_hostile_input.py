@@ -1,0 +1,90 @@
+"""The readers take any input, in linear time."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import ECHO_HI
+from whyflag.text.tokenizers import TOKENIZERS
+
+PIECES = [
+    *[
+        "'",
+        '"',
+        "`",
+        "#",
+        "<#",
+        "#>",
+        "@'\n",
+        '@"\n',
+        "\n'@",
+        "$(",
+        "(",
+        ")",
+        "${",
+        "}",
+        "$a",
+        " ",
+        "\r",
+        "\n",
+        "+",
+    ],
+    *[
+        "'a'",
+        "'a'+",
+        "'{0}'-f",
+        "'a',",
+        "[char]",
+        "[char]65",
+        "1,",
+        "0x1,",
+        "1.",
+        "a.",
+        "a-",
+        "a@",
+        "a`",
+        "a#",
+        "--% ",
+    ],
+    *[
+        "pwsh ",
+        "pwsh -e ",
+        "-e ",
+        ECHO_HI,
+        "A",
+        "H4sI",
+        "frombase64string('",
+        "http://",
+        "\u201c",
+        "😀",
+        "\0",
+        "1 ",
+        "_",
+    ],
+]
+
+
+def read(name, text):
+    tokenizer = TOKENIZERS[name]
+    tokens = tokenizer.tokenize(text)
+    assert all(tokenizer.features(key) for key in tokens.keys)
+    tokenizer.indicators(text, tokens.layers)
+    return tokens
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_layers_lie_inside_their_parents_and_can_be_sent_as_utf8(text):
+    tokens = read("powershell", text)
+    for layer in tokens.layers:
+        parent = text if layer.parent < 0 else tokens.layers[layer.parent].text
+        assert 0 <= layer.start < layer.end <= len(parent)
+        assert layer.text.encode()
+
+
+# Linear work on these takes a fraction of a second, and quadratic work many minutes.
+@pytest.mark.timeout(30)
+@pytest.mark.parametrize("piece", PIECES, ids=ascii)
+def test_a_repeated_piece_takes_linear_time(piece):
+    text = "'a'+'b' " + piece * (150_000 // len(piece))
+    for name in TOKENIZERS:
+        assert len(read(name, text)) <= 2 * len(text)
