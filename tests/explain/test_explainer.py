@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +18,7 @@ from whyflag.explain.spans import without
 from whyflag.explain.verdict import judge
 from whyflag.model.manifest import Thresholds
 from whyflag.schema import MAX_TEXT_CHARACTERS, METHODS
+from whyflag.text.powershell.regions import CUT_ENCODING
 
 WORDS = [
     CRADLE,
@@ -119,7 +121,9 @@ def test_more_than_two_labels_have_no_threshold():
 )
 def test_verdicts(margins, fully_read, label, verdict, target):
     logits = np.array([[0, each] for each in margins], np.float32)
-    result = judge(logits, random_bundle().manifest, Thresholds(positive=0.5, suspicious=0.2), fully_read)
+    bundle = random_bundle()
+    tokens = replace(bundle.tokenizer.tokenize("river"), unread=[] if fully_read else [CUT_ENCODING])
+    result = judge(logits, bundle.manifest, Thresholds(positive=0.5, suspicious=0.2), tokens)
     assert (result.label, result.verdict, result.default_target) == (label, verdict, target)
 
 

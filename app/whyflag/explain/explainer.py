@@ -152,7 +152,7 @@ class Explainer:
         results = self.engine.gradients([job.embedded for job in jobs], asked, ensemble=True)
         judged = []
         for job, target, gradients in zip(jobs, wanted, results, strict=True):
-            judgement = judge(gradients.logits, manifest, self.thresholds, not job.tokens.unread)
+            judgement = judge(gradients.logits, manifest, self.thresholds, job.tokens)
             target = judgement.default_target if target is None else target
             gate = job.options.norm_threshold
             case = Case(

@@ -10,6 +10,7 @@ from whyflag.errors import ModelError
 from whyflag.model.embedding import Floats
 from whyflag.model.manifest import Manifest, Thresholds
 from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Votes
+from whyflag.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def probabilities(logits: Floats) -> NDArray[np.float64]:
     return exponentials / exponentials.sum(-1, keepdims=True)  # type: ignore[no-any-return]
 
 
-def judge(logits: Floats, manifest: Manifest, thresholds: Thresholds | None, fully_read: bool) -> Judgement:
+def judge(logits: Floats, manifest: Manifest, thresholds: Thresholds | None, tokens: Tokens) -> Judgement:
     """`logits` is [M, C], the detector first."""
     scores, positive = probabilities(logits), manifest.positive
     if positive is None or thresholds is None:
@@ -39,11 +40,12 @@ def judge(logits: Floats, manifest: Manifest, thresholds: Thresholds | None, ful
     votes = Votes(agree=others.count(label), total=len(others)) if others else None
 
     verdict, target = manifest.labels[label], label
-    if positive is not None and thresholds is not None and thresholds.suspicious is not None:
+    # With no tokens the score is only the network's bias, which is no ground for suspicion.
+    if len(tokens) and positive is not None and thresholds is not None and thresholds.suspicious is not None:
         outvoted = votes is not None and 2 * votes.agree < votes.total
         if outvoted or (label != positive and scores[0, positive] >= thresholds.suspicious):
             verdict, target = SUSPICIOUS, positive
-    if not fully_read and target != positive:
+    if tokens.unread and target != positive:
         verdict = INCONCLUSIVE
     return Judgement(
         scores[0].tolist(), label if positive is None else positive, label, verdict, votes, target

@@ -18,11 +18,14 @@ class Tuning:
     rounds: int = 3
     agreement_power: float = 1.0  # 0 ranks without the surrogates
     unbacked: float = 0.5  # what a token keeps of its contribution when no surrogate agrees
-    floor: float = 0.05  # of the strongest token's value; anything weaker is not evidence
-    overshoot: float = 2.0  # how far past the deciding margin to go before stopping
+    floor: float = 0.03  # of the strongest token's value; anything weaker is not evidence
+    overshoot: float = 1.0  # how far past the deciding margin to go before stopping
     fewest: int = 3
-    neighbour: float = 0.05  # of the strongest token's value, for a word to join a phrase
-    lam: float = 0.0
+    neighbour: float = 0.015  # of the strongest token's value, for a word to join a phrase
+    lam: float = 1.0
+    rep: float = 0.0
+    loc: float = 0.0
+    reach: int = 100
 
 
 def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = Tuning()) -> list[list[Pick]]:
@@ -58,6 +61,13 @@ class _Search:
         agreement = case.gradients.agreement_at(positions)
         if agreement is not None and tuning.agreement_power:
             values = values * (tuning.unbacked + (1 - tuning.unbacked) * agreement**tuning.agreement_power)
+        if tuning.rep:
+            values = values * np.bincount(case.tokens.index[self.kept], minlength=len(case.tokens.keys))[case.tokens.index[positions]] ** -tuning.rep
+        if tuning.loc:
+            g = case.gradients
+            cs = np.concatenate([[0], g.contribution.clip(min=0).cumsum()])
+            near = lambda p: cs[np.searchsorted(g.positions, p + tuning.reach)] - cs[np.searchsorted(g.positions, p - tuning.reach)]
+            values = values * (near(positions) / max(near(g.positions).max(initial=0), 1e-9) + 0.02) ** tuning.loc
         self._strongest = max(self._strongest, float(values.max(initial=0)))
 
         by_position = dict(zip(positions.tolist(), values.tolist(), strict=True))

@@ -4,12 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+import numpy as np
+
 from whyflag.explain.methods.case import Pick
 from whyflag.text.tokens import SUBMITTED, Tokens
 
 LONGEST_PHRASE = 30  # characters; a single token may be longer
 _LONGEST_BRIDGE = 3  # tokens from a phrase's edge to the next one that is worth including
-_JOINER = re.compile(r"[ \t]{0,3}|-")
+_JOINER = re.compile(r"[ \t]{0,3}|[-\\]")
+_UNBROKEN = re.compile(r"[^\s'\"()\[\]]*+")
+_SHORTEST_BLOB = 60
+_BLOB_DIGITS = 0.15
 
 
 class Phrases:
@@ -43,12 +48,31 @@ class Phrases:
             if self._counts[layer] >= self._limit:
                 return range(0) if layer == SUBMITTED else tokens.region(layer)
             self._counts[layer] += 1
-            last = self._extend(position, position, 1, values, least)
-            first = self._extend(position, last, -1, values, least)
+            if blob := self._blob_around(position):
+                first, last = blob
+            else:
+                last = self._extend(position, position, 1, values, least)
+                first = self._extend(position, last, -1, values, least)
         phrase = range(first, last + 1)
         self._taken.update(phrase)
         self.picks.append(Pick(first, last, sum(max(values.get(each, 0), 0) for each in phrase)))
         return phrase
+
+    def _blob_around(self, position: int) -> tuple[int, int] | None:
+        """The first and last token of data in a home-made encoding, such as `4d%5a%90`, around this one."""
+        tokens, layer = self._tokens, int(self._tokens.layer[position])
+        text, at = self._text_of(layer), int(tokens.starts[position])
+        nearby = text[slice(*_unbroken_run(text, at, _SHORTEST_BLOB))]
+        if len(nearby) < _SHORTEST_BLOB or sum(map(str.isdigit, nearby)) < _BLOB_DIGITS * len(nearby):
+            return None
+        start, end = _unbroken_run(text, at, len(text))
+        inside = np.flatnonzero((tokens.layer == layer) & (tokens.starts >= start) & (tokens.ends <= end))
+        if position not in inside or any(inside[0] <= taken <= inside[-1] for taken in self._taken):
+            return None
+        return int(inside[0]), int(inside[-1])
+
+    def _text_of(self, layer: int) -> str:
+        return self._text if layer == SUBMITTED else self._tokens.layers[layer].text
 
     def _highlight_region(self, layer: int) -> bool:
         """Make room for the regions that lead to a layer, or return False."""
@@ -74,10 +98,15 @@ class Phrases:
         if not 0 <= place < len(tokens) or place in self._taken or not tokens.readable[tokens.index[place]]:
             return False
         layer, left = int(tokens.layer[place]), min(place, place - step)
-        text = self._text if layer == SUBMITTED else tokens.layers[layer].text
         return bool(
             layer == tokens.layer[other_end]
             and tokens.layer_anchored_at(place) is None
             and tokens.ends[max(place, other_end)] - tokens.starts[min(place, other_end)] <= LONGEST_PHRASE
-            and _JOINER.fullmatch(text, tokens.ends[left], tokens.starts[left + 1])
+            and _JOINER.fullmatch(self._text_of(layer), tokens.ends[left], tokens.starts[left + 1])
         )
+
+
+def _unbroken_run(text: str, at: int, reach: int) -> tuple[int, int]:
+    before, after = _UNBROKEN.match(text[max(0, at - reach) : at][::-1]), _UNBROKEN.match(text, at, at + reach)
+    assert before and after  # the pattern matches the empty string
+    return at - before.end(), after.end()
