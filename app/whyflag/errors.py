@@ -1,5 +1,8 @@
 """Errors that a user can act on. No message repeats submitted text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class WhyflagError(Exception):
     """The base of every error that whyflag raises on purpose."""
@@ -67,3 +70,12 @@ class DataError(WhyflagError):
 
 class SettingsError(WhyflagError):
     code = "bad_settings"
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the imports of an optional feature."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SettingsError(f"{error.name} is missing; in whyflag's folder, run: pip install '.[{extra}]'") from None

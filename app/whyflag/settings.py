@@ -17,7 +17,8 @@ class Settings(BaseSettings):
 
     models_dir: DirectoryPath | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    engine: Literal["auto", "torch", "autograd"] = "auto"
+    engine: Literal["auto", "torch", "numba", "onnx", "autograd"] = "auto"
+    adapters: Annotated[list[str], NoDecode] = []
     thresholds: dict[str, dict[str, Probability]] = {}
 
     redis_url: RedisDsn | None = None
@@ -34,6 +35,11 @@ class Settings(BaseSettings):
     body_seconds: float = Field(30, gt=0)
     deadline_seconds: float = Field(60, gt=0)
     shutdown_seconds: int = Field(25, gt=0)
+
+    @field_validator("adapters", mode="before")
+    @classmethod
+    def _split_adapters(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
 
     @field_validator("api_keys", mode="before")
     @classmethod

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from whyflag.cli import explain, serve, train
+from whyflag.cli import explain, serve, train, wrap
 from whyflag.cli.terminal import report_failure
 from whyflag.errors import WhyflagError
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="whyflag", description="Tells you why a script was flagged.")
     parser.add_argument("--version", action="version", version=version("whyflag"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (serve, explain, train):
+    for module in (serve, explain, train, wrap):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -11,35 +12,28 @@ from whyflag.schema import describe_problems
 from whyflag.settings import read_settings
 from whyflag.training.recipe import RECIPES, Recipe, recipe_for
 
+DATA_HELP = "labelled examples: JSON Lines (plain, .gz, .xz, .bz2), CSV, or a folder per label"
 _ARCHITECTURES = {"convolution": None, "lstm": Lstm(), "small-lstm": Lstm(hidden=64, layers=1)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_bundle_arguments(parser, data="+")
     add = parser.add_argument
-    add(
-        "data",
-        metavar="DATA",
-        type=Path,
-        nargs="+",
-        help="JSON Lines (.gz, .xz, .bz2), CSV, or a folder per label",
-    )
-    add("--out", type=Path, required=True, help="the bundle's folder")
     add("--tokenizer", choices=list(RECIPES), default="powershell", help="default: %(default)s")
+    add("--architecture", choices=list(_ARCHITECTURES), default="convolution")
+    for name, use in [("--valid", "to report on"), ("--calibration", "that set the thresholds")]:
+        add(name, type=Path, nargs="+", default=[], metavar="DATA", help=f"held-out examples {use}")
+    add("--false-positive-rate", type=float, metavar="RATE", help="of the positive label, on --calibration")
+    add("--suspicious-rate", type=float, metavar="RATE", help="of `suspicious` or worse, on --calibration")
+
+
+def add_bundle_arguments(parser: argparse.ArgumentParser, data: str) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, nargs=data, help=DATA_HELP)
+    add("--out", type=Path, required=True, help="the bundle's folder")
     add("--name", help="default: the folder's name")
     add("--version", default="1", help="of the model, shown in each answer")
     add("--positive-label", help="of two labels, the one that is flagged")
-    add("--valid", type=Path, nargs="+", default=[], metavar="DATA", help="held-out examples to report on")
-    add(
-        "--calibration",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="DATA",
-        help="held-out examples that set thresholds",
-    )
-    add("--false-positive-rate", type=float, metavar="RATE", help="of the positive label, on --calibration")
-    add("--suspicious-rate", type=float, metavar="RATE", help="of `suspicious` or worse, on --calibration")
-    add("--architecture", choices=list(_ARCHITECTURES), default="convolution")
     add("--surrogates", type=int, help="at least 4, the default")
     add("--epochs", type=int)
     add("--seed", type=int)
@@ -50,16 +44,16 @@ def run(arguments: argparse.Namespace) -> int:
     from whyflag.evaluation.detection import check_labels, detection_figures, verdicts
     from whyflag.explain.registry import load_explainer
     from whyflag.model.bundle import save_bundle
-    from whyflag.text.examples import read_examples
     from whyflag.training.train import Files, choose_labels, train_bundle
 
-    settings, recipe = read_settings(device=arguments.device), _recipe(arguments)
+    settings, rates = read_settings(device=arguments.device), given(arguments, "false_positive_rate", "suspicious_rate")
+    if rates and not arguments.calibration:
+        raise DataError("a rate needs --calibration, the examples to measure it on")
+    changes = rates | given(arguments, "surrogates", "epochs", "seed")
+    recipe = recipe_or_error(arguments.tokenizer, architecture=_ARCHITECTURES[arguments.architecture], **changes)
     name = arguments.name or arguments.out.resolve().name
-    data, calibration, valid = (
-        Files({path: read_examples(path) for path in paths})
-        for paths in (arguments.data, arguments.calibration, arguments.valid)
-    )
-    labels, _ = choose_labels(data.examples, arguments.positive_label)
+    data, calibration, valid = map(Files.read, (arguments.data, arguments.calibration, arguments.valid))
+    labels, _ = choose_labels([example.label for example in data.examples], arguments.positive_label)
     check_labels([*calibration.examples, *valid.examples], labels)
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
 
@@ -78,12 +72,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _recipe(arguments: argparse.Namespace) -> Recipe:
-    names = ["surrogates", "epochs", "seed", "false_positive_rate", "suspicious_rate"]
-    changes = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    if not arguments.calibration and changes.keys() & {"false_positive_rate", "suspicious_rate"}:
-        raise DataError("a rate needs --calibration, the examples to measure it on")
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def recipe_or_error(tokenizer: str, **changes: Any) -> Recipe:
     try:
-        return recipe_for(arguments.tokenizer, _ARCHITECTURES[arguments.architecture], **changes)
+        return recipe_for(tokenizer, **changes)
     except ValidationError as error:
         raise DataError(describe_problems(error.errors())) from None

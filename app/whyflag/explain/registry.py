@@ -79,7 +79,7 @@ def _folders_in(root: Path) -> dict[str, Path]:
 
 
 def _explainer(folder: Path, settings: Settings) -> Explainer:
-    bundle = load_bundle(folder)
+    bundle = load_bundle(folder, settings.adapters)
     engine = build_engine(bundle, settings.engine, settings.device)
     return Explainer(bundle, engine, _thresholds(bundle.manifest, settings))
 

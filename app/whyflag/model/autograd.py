@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from whyflag.errors import TooLargeError
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Gradients, Positions
 from whyflag.model.networks import Network, margin
@@ -13,6 +14,7 @@ from whyflag.turns import pause
 
 INTEGRATION_STEPS = 50
 _TOKENS_PER_PASS = 4096
+_MOST_VALUES = 2**27  # in one text's embeddings: half a gigabyte, and its gradients several times that
 
 
 class AutogradEngine:
@@ -49,27 +51,28 @@ class AutogradEngine:
                 total += (
                     weight / 2 * self.differentiate(self._networks[0], embeddings * (node + 1) / 2, target)[1]
                 )
-            attribution = (total * embeddings).sum(-1).cpu().numpy()
+            attribution = _dots(total, embeddings, self._owners(text)).float().cpu().numpy()
             positions = np.flatnonzero(attribution)
             results.append((positions, attribution[positions]))
         return results
 
     def _gradients(self, text: Embedded, target: int, ensemble: bool) -> Gradients:
-        embeddings = self._dense(text)
+        embeddings, owners = self._dense(text), self._owners(text)
         logits, gradient = self.differentiate(self._networks[0], embeddings, target)
         target = int(logits.argmax()) if target == LIKELIEST else target
-        norm = gradient.norm(dim=-1)
+        norm = _dots(gradient, gradient, owners).sqrt()
         all_logits, cosines = [logits], []
         for surrogate in self._networks[1:] if ensemble else []:
             logits, other = self.differentiate(surrogate, embeddings, target)
             all_logits.append(logits)
-            cosines.append((_unit(gradient) * _unit(other)).sum(-1).abs().clamp(max=1).float())
-        positions = norm.nonzero()[:, 0]
+            norms = (norm * _dots(other, other, owners).sqrt()).clamp(min=1e-300)
+            cosines.append((_dots(gradient, other, owners).abs() / norms).clamp(max=1).float())
+        positions = norm.float().nonzero()[:, 0]
         return Gradients(
             logits=torch.stack(all_logits).cpu().numpy(),
             positions=positions.cpu().numpy(),
-            norm=norm[positions].cpu().numpy(),
-            contribution=(gradient * embeddings).sum(-1)[positions].cpu().numpy(),
+            norm=norm[positions].float().cpu().numpy(),
+            contribution=_dots(gradient, embeddings, owners)[positions].float().cpu().numpy(),
             agreement=torch.stack(cosines).mean(0)[positions].cpu().numpy() if cosines else None,
         )
 
@@ -103,7 +106,13 @@ class AutogradEngine:
         return logits[worst], [starts[worst]]
 
     def _dense(self, text: Embedded) -> Tensor:
-        return torch.from_numpy(text.vectors[text.index]).to(self.device)
+        rows, most = text.rows()[0], _MOST_VALUES // text.vectors.shape[1]
+        if len(rows) > most:
+            raise TooLargeError(f"this model reads at most {most:,} tokens")
+        return torch.from_numpy(text.vectors[rows]).to(self.device)
+
+    def _owners(self, text: Embedded) -> Tensor:
+        return torch.from_numpy(text.rows()[1]).to(self.device)
 
 
 def _window_starts(network: Network, tokens: int) -> tuple[list[int], int]:
@@ -124,6 +133,8 @@ def _all_real(windows: Tensor) -> Tensor:
     return torch.ones(windows.shape[:2], dtype=torch.bool, device=windows.device)
 
 
-def _unit(vectors: Tensor) -> Tensor:
+def _dots(first: Tensor, second: Tensor, owners: Tensor) -> Tensor:
+    """A dot product for each token. A word's vector is those of its sub-words, end to end."""
     # Double precision, because an LSTM's gradients far from the end underflow when they are squared.
-    return torch.nn.functional.normalize(vectors.double(), dim=-1, eps=1e-300)
+    products = (first.double() * second).sum(-1)
+    return products.new_zeros(int(owners[-1]) + 1).index_add_(0, owners, products)

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,25 +13,28 @@ from safetensors import SafetensorError
 from torch import nn
 
 from whyflag.errors import BundleError
-from whyflag.model.embedding import Embedded, FeatureEmbedding
-from whyflag.model.manifest import FORMAT_VERSION, Manifest
+from whyflag.model.custom import WrappedDetector, open_detector
+from whyflag.text.files import files_under
+from whyflag.model.embedding import Embedded, Embedding, FeatureEmbedding
+from whyflag.model.manifest import FORMAT_VERSION, Custom, Manifest
 from whyflag.model.networks import Network, build_network
 from whyflag.schema import describe_problems
 from whyflag.text.tokenizers import TOKENIZERS
-from whyflag.text.tokens import Tokenizer
+from whyflag.text.tokens import FeatureTokenizer, Tokenizer
 
 MANIFEST = "manifest.json"
 VOCABULARY = "vocabulary.json"
 EMBEDDING = "embedding.safetensors"
 DETECTOR = "detector.safetensors"
 SURROGATES = "surrogates.safetensors"
+CUSTOM = "detector"  # the folder of a custom detector's own files
 
 
 @dataclass(frozen=True)
 class Bundle:
     manifest: Manifest
     tokenizer: Tokenizer
-    embedding: FeatureEmbedding
+    embedding: Embedding
     detector: Network
     surrogates: list[Network]
 
@@ -43,34 +48,55 @@ class Bundle:
 
 
 def save_bundle(bundle: Bundle, folder: Path) -> None:
-    files = {
-        VOCABULARY: json.dumps(bundle.embedding.vocabulary, indent=0).encode(),
-        EMBEDDING: _weights(bundle.embedding),
-        DETECTOR: _weights(bundle.detector),
-        SURROGATES: _weights(nn.ModuleList(bundle.surrogates)),
-    }
+    files = {SURROGATES: _weights(nn.ModuleList(bundle.surrogates))}
+    if isinstance(bundle.detector, WrappedDetector):
+        with tempfile.TemporaryDirectory() as scratch:
+            bundle.detector.detector.save(Path(scratch))
+            files |= {f"{CUSTOM}/{path.name}": path.read_bytes() for path in sorted(Path(scratch).iterdir())}
+        for stale in (folder / CUSTOM).glob("*") if (folder / MANIFEST).exists() else []:
+            stale.unlink()
+    else:
+        assert isinstance(bundle.embedding, FeatureEmbedding)
+        files[VOCABULARY] = json.dumps(bundle.embedding.vocabulary, indent=0).encode()
+        files |= {EMBEDDING: _weights(bundle.embedding), DETECTOR: _weights(bundle.detector)}
     manifest = bundle.manifest.model_copy(update={"checksums": {n: _sha256(d) for n, d in files.items()}})
     files[MANIFEST] = manifest.model_dump_json(indent=2).encode() + b"\n"
-    folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
 
 
-def load_bundle(folder: Path) -> Bundle:
+def load_bundle(folder: Path, adapters: Collection[str] = ()) -> Bundle:
+    """`adapters` are the classes that the operator allows a custom detector to use."""
     manifest = read_manifest(folder / MANIFEST)
-    tokenizer = _tokenizer(manifest, folder / MANIFEST)
     size, classes = manifest.embedding_size, len(manifest.labels)
-    try:
-        vocabulary = TypeAdapter(list[str]).validate_json(_verified(folder / VOCABULARY, manifest))
-    except ValidationError:
-        raise BundleError(f"{folder / VOCABULARY}: not a JSON list of strings") from None
-    embedding = FeatureEmbedding(vocabulary, size, tokenizer.features)
-    detector = build_network(manifest.detector, size, classes)
     surrogates = [build_network(shape, size, classes) for shape in manifest.surrogates]
-    _load_weights(embedding, folder / EMBEDDING, manifest)
-    _load_weights(detector, folder / DETECTOR, manifest)
+    if isinstance(manifest.detector, Custom):
+        wrapped = _load_custom(folder, manifest, manifest.detector.adapter, adapters)
+        bundle = Bundle(manifest, wrapped, wrapped, wrapped, surrogates)
+    else:
+        tokenizer = _tokenizer(manifest, folder / MANIFEST)
+        try:
+            vocabulary = TypeAdapter(list[str]).validate_json(_verified(folder, VOCABULARY, manifest))
+        except ValidationError:
+            raise BundleError(f"{folder / VOCABULARY}: not a JSON list of strings") from None
+        embedding = FeatureEmbedding(vocabulary, size, tokenizer.features)
+        bundle = Bundle(manifest, tokenizer, embedding, build_network(manifest.detector, size, classes), surrogates)
+        _load_weights(embedding, folder / EMBEDDING, manifest)
+        _load_weights(bundle.detector, folder / DETECTOR, manifest)
     _load_weights(nn.ModuleList(surrogates), folder / SURROGATES, manifest)
-    return Bundle(manifest, tokenizer, embedding, detector, surrogates)
+    return bundle
+
+
+def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collection[str]) -> WrappedDetector:
+    # The adapter may read any file there, so one that the manifest does not list is an error too.
+    present = {f"{CUSTOM}/{path.name}" for path in files_under(folder / CUSTOM)}
+    for name in sorted(present | manifest.checksums.keys()):
+        _verified(folder, name, manifest)
+    wrapped = WrappedDetector(open_detector(adapter, str(folder / CUSTOM), allowed))
+    if list(wrapped.detector.labels) != manifest.labels:
+        raise BundleError(f"{folder / MANIFEST}: its labels are not the detector's")
+    return wrapped
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -89,7 +115,7 @@ def read_manifest(path: Path) -> Manifest:
         raise BundleError(f"{path}: {describe_problems(error.errors())}") from None
 
 
-def _tokenizer(manifest: Manifest, path: Path) -> Tokenizer:
+def _tokenizer(manifest: Manifest, path: Path) -> FeatureTokenizer:
     wanted = manifest.tokenizer
     tokenizer = TOKENIZERS.get(wanted.name)
     if tokenizer is None or tokenizer.version != wanted.version:
@@ -101,7 +127,7 @@ def _tokenizer(manifest: Manifest, path: Path) -> Tokenizer:
 
 def _load_weights(module: nn.Module, path: Path, manifest: Manifest) -> None:
     try:
-        weights = safetensors.torch.load(_verified(path, manifest))
+        weights = safetensors.torch.load(_verified(path.parent, path.name, manifest))
         module.load_state_dict(weights)
     except SafetensorError as error:
         raise BundleError(f"{path}: not a safetensors file ({error})") from None
@@ -113,11 +139,12 @@ def _load_weights(module: nn.Module, path: Path, manifest: Manifest) -> None:
     module.eval().requires_grad_(False)
 
 
-def _verified(path: Path, manifest: Manifest) -> bytes:
-    if path.name not in manifest.checksums:
+def _verified(folder: Path, name: str, manifest: Manifest) -> bytes:
+    path = folder / name
+    if name not in manifest.checksums:
         raise BundleError(f"{path}: the manifest has no checksum for it")
     data = _read(path)
-    if _sha256(data) != manifest.checksums[path.name]:
+    if _sha256(data) != manifest.checksums[name]:
         raise BundleError(
             f"{path}: its checksum is not the manifest's, so it is damaged or from another bundle"
         )

@@ -5,6 +5,7 @@ Shapes: B texts, M models, F filters each, width W, embedding size p, C classes,
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -23,7 +24,7 @@ def strongest_windows(
     # Tokens repeat, so each distinct one is multiplied once, and a window is a sum of W rows.
     products = (vectors @ filters.reshape(size, -1)).view(-1, count)
     rows = tokens[windows.view(-1, 1) + offsets] * width + offsets
-    activations = nn.functional.embedding_bag(rows, products, mode="sum").view(-1, BLOCK, count)
+    activations = _sum_rows(products, rows).view(-1, BLOCK, count)
 
     # An arg-max is far slower than a maximum, so the block is found first, and then the window in it.
     block_peaks = activations.amax(1)
@@ -98,8 +99,8 @@ class StackedPass(nn.Module):
         )
         slot = slot_of[under]  # [B, M, K]
         rows = slot + torch.arange(texts * models, device=device).view(-1, models, 1) * (slots + 1)
-        gradient = vectors.new_zeros(texts * models * (slots + 1), size)
-        gradient = gradient.index_add_(0, rows.flatten(), (scale[..., None] * self.taps).view(-1, size))
+        scaled_taps = (scale[..., None] * self.taps).view(-1, size)
+        gradient = _add_rows(vectors.new_zeros(texts * models * (slots + 1), size), rows.flatten(), scaled_taps)
         gradient = gradient.view(-1, models, slots + 1, size)[:, :, :slots]
 
         norms = torch.linalg.vector_norm(gradient, dim=-1)  # [B, M, K]
@@ -125,3 +126,15 @@ def _share_of_path_active(peak: Tensor, bias: Tensor) -> Tensor:
     """
     end = peak + bias
     return (end.relu() + bias.relu()) / (end.abs() + bias.abs()).clamp(min=1e-30)
+
+
+def _sum_rows(table: Tensor, rows: Tensor) -> Tensor:
+    if torch.compiler.is_exporting():  # ONNX has no such operation, and would get a slow loop
+        return reduce(torch.add, (nn.functional.embedding(column, table) for column in rows.unbind(1)))
+    return nn.functional.embedding_bag(rows, table, mode="sum")
+
+
+def _add_rows(table: Tensor, rows: Tensor, added: Tensor) -> Tensor:
+    if torch.compiler.is_exporting():  # as ScatterND, repeated rows would race between threads
+        return table.scatter_add(0, rows[:, None].expand_as(added), added)
+    return table.index_add_(0, rows, added)

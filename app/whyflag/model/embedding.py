@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -23,17 +24,32 @@ class Embedded:
 
     vectors: Floats  # [U, p]
     index: Integers  # [T]
+    # For words made of sub-words: `index` then counts words, and word u has the next `pieces[u]` vectors.
+    pieces: NDArray[np.int64] | None = None
 
     def __post_init__(self) -> None:
         if len(self.index) == 0:  # networks need something to read: one blank token
             object.__setattr__(self, "vectors", np.zeros((1, self.vectors.shape[1]), np.float32))
             object.__setattr__(self, "index", np.zeros(1, np.int32))
+            object.__setattr__(self, "pieces", None)
 
     def __len__(self) -> int:
         return len(self.index)
 
     def only(self, kept: NDArray[np.bool_]) -> "Embedded":
-        return Embedded(self.vectors, self.index[kept])
+        return Embedded(self.vectors, self.index[kept], self.pieces)
+
+    def rows(self) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
+        """The row of `vectors` for each thing that the network reads, and the token that it is part of."""
+        if self.pieces is None:
+            return self.index, np.arange(len(self))
+        counts = self.pieces[self.index]
+        owners = np.arange(len(self)).repeat(counts)
+        return np.arange(len(owners)) + (self.pieces.cumsum()[self.index] - counts.cumsum())[owners], owners
+
+
+class Embedding(Protocol):
+    def embed(self, tokens: Tokens) -> Embedded: ...
 
 
 class FeatureEmbedding(nn.Module):

@@ -1,12 +1,17 @@
 """Chooses the device and the engine for a bundle."""
 
+from collections.abc import Callable
+from importlib.util import find_spec
+
 import torch
 
-from whyflag.errors import SettingsError
+from whyflag.errors import SettingsError, needs_extra
 from whyflag.model.autograd import AutogradEngine
 from whyflag.model.bundle import Bundle
+from whyflag.model.closed_form import StackedPass
 from whyflag.model.engine import Engine
 from whyflag.model.networks import ConvolutionNetwork
+from whyflag.model.runner import Runner, TorchRunner
 from whyflag.model.stacked import StackedEngine
 
 
@@ -22,10 +27,39 @@ def choose_device(wanted: str) -> str:
 
 
 def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> Engine:
+    """Only convolutions of one shape have a closed form. Whatever the engine, autograd serves the rest."""
+    if engine == "numba" and device == "cuda":
+        raise SettingsError("the engine numba runs on the CPU only")
     manifest, networks = bundle.manifest, [bundle.detector, *bundle.surrogates]
     convolutions = [network for network in networks if isinstance(network, ConvolutionNetwork)]
     stackable = len(convolutions) == len(networks) and set(manifest.surrogates) <= {manifest.detector}
-    if stackable and engine != "autograd":
-        return StackedEngine(convolutions, choose_device(device))
-    raises_alerts = manifest.thresholds is not None and manifest.thresholds.suspicious is not None
-    return AutogradEngine(networks, choose_device(device), manifest.positive if raises_alerts else None)
+    if engine == "autograd" or not stackable:
+        raises_alerts = manifest.thresholds is not None and manifest.thresholds.suspicious is not None
+        return AutogradEngine(networks, choose_device(device), manifest.positive if raises_alerts else None)
+
+    if engine == "auto":  # the order that docs/performance.md measured
+        engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
+    runner = _runner(engine)
+    return StackedEngine(convolutions, _device_for(engine, device), name=engine, runner=runner)
+
+
+def _runner(engine: str) -> Callable[[StackedPass, str], Runner]:
+    if engine == "numba":
+        with needs_extra("numba"):
+            from whyflag.model.numba_runner import NumbaRunner
+        return NumbaRunner
+    if engine == "onnx":
+        with needs_extra("onnx"):
+            import onnxscript  # noqa: F401  # torch would import it only in the middle of the export
+
+            from whyflag.model.onnx_runner import OnnxRunner
+        return OnnxRunner
+    return TorchRunner
+
+
+def _device_for(engine: str, wanted: str) -> str:
+    if engine == "onnx":  # it can have CUDA where torch has none, and the reverse
+        from whyflag.model.onnx_runner import has_cuda
+
+        return wanted if wanted != "auto" else "cuda" if has_cuda() and torch.cuda.is_available() else "cpu"
+    return "cpu" if engine == "numba" else choose_device(wanted)

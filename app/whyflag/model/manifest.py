@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 FORMAT_VERSION = 1
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
-FileName = Annotated[str, Field(pattern=NAME_PATTERN)]
+FileName = Annotated[str, Field(pattern=r"^(detector/)?[^/\\]+$")]
 
 
 class Section(BaseModel):
@@ -24,6 +24,13 @@ class Lstm(Section):
     hidden: int = Field(256, gt=0)
     layers: int = Field(2, gt=0)
     max_tokens: int = Field(500, gt=1)
+
+
+class Custom(Section):
+    """A detector whose code comes from an installed package, and whose files are in `detector/`."""
+
+    kind: Literal["custom"] = "custom"
+    adapter: str = Field(pattern=r"^[\w.:]+$")
 
 
 Trainable = Annotated[Convolution | Lstm, Field(discriminator="kind")]
@@ -57,7 +64,7 @@ class Manifest(Section):
     norm_threshold: float | None = Field(None, gt=0)  # suggested by the data, for `on-manifold`
     tokenizer: TokenizerRef
     embedding_size: int = Field(gt=0)
-    detector: Trainable
+    detector: Convolution | Lstm | Custom = Field(discriminator="kind")
     surrogates: list[Trainable]
     checksums: dict[FileName, str] = {}
     training: dict[str, Any] = {}  # a record for people: nothing is loaded from it

@@ -29,11 +29,17 @@ class Packed:
     owner: Positions  # [N] the text of each block
     positions: Positions  # [P] of each token in its text
 
+    @property
+    def inputs(self) -> tuple[Floats, Positions, Positions, Positions]:
+        return self.vectors, self.tokens, self.windows, self.owner
+
 
 def whole(text: Embedded, width: int) -> Stretch:
-    blank = np.full(width // 2, -1)
-    index = np.concatenate([blank, text.index, blank])
-    return Stretch(text.vectors, index, np.arange(len(index)) - width // 2, np.arange(len(text)))
+    reach, length = width // 2, len(text)
+    positions = np.arange(-reach, length + reach)
+    index = np.full(len(positions), -1)
+    index[reach : reach + length] = text.index
+    return Stretch(text.vectors, index, positions, positions[reach : reach + length])
 
 
 def around(text: Embedded, width: int, centres: Positions) -> Stretch:
@@ -49,6 +55,17 @@ def around(text: Embedded, width: int, centres: Positions) -> Stretch:
 
 
 def pack(stretches: Sequence[Stretch]) -> Packed:
+    blank = np.zeros((1, stretches[0].vectors.shape[1]), np.float32)
+    vectors = np.concatenate([blank, *(each.vectors for each in stretches)])
+    if len(stretches) == 1:  # the usual request, in a quarter of the steps
+        (only,) = stretches
+        blocks = -(-len(only.windows) // BLOCK)
+        windows = only.windows.take(np.arange(blocks * BLOCK), mode="clip").reshape(-1, BLOCK)
+        return Packed(vectors, only.index + 1, windows, np.zeros(blocks, np.int64), only.positions)
+    return _end_to_end(stretches, vectors)
+
+
+def _end_to_end(stretches: Sequence[Stretch], vectors: Floats) -> Packed:
     vector_counts, lengths, window_counts = np.array(
         [(len(each.vectors), len(each.index), len(each.windows)) for each in stretches]
     ).T
@@ -57,9 +74,8 @@ def pack(stretches: Sequence[Stretch]) -> Packed:
     owner = np.repeat(np.arange(len(stretches)), blocks)
     within = (np.arange(len(owner)) - _offsets(blocks)[owner])[:, None] * BLOCK + np.arange(BLOCK)
     chosen = np.minimum(within, window_counts[owner, None] - 1) + _offsets(window_counts)[owner, None]
-    blank = np.zeros((1, stretches[0].vectors.shape[1]), np.float32)
     return Packed(
-        vectors=np.concatenate([blank, *(each.vectors for each in stretches)]),
+        vectors=vectors,
         tokens=(index + np.repeat(_offsets(vector_counts) + 1, lengths)) * (index >= 0),
         windows=np.concatenate([each.windows for each in stretches])[chosen] + _offsets(lengths)[owner, None],
         owner=owner,

@@ -1,7 +1,7 @@
 """The fast engine, for bundles whose networks are all convolutions of one shape."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,109 +10,91 @@ from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Gradients, Positions
 from whyflag.model.networks import TIE, ConvolutionNetwork
-from whyflag.model.packing import Packed, Stretch, around, pack, whole
+from whyflag.model.packing import Stretch, around, whole
+from whyflag.model.runner import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, Runner, Touched, TorchRunner
 from whyflag.turns import pause
 
-CHUNK_TOKENS = 4096  # a pass this long keeps its activations near the processor's cache
+Result = TypeVar("Result")
+
+# On a CPU, a pass this long keeps its activations near the cache. A GPU wants all that it can hold.
+CHUNK_TOKENS = {"cpu": 4096, "cuda": 262_144}
 _TOKENS_PER_TEXT = 300  # a text's gradients take as much memory as this many tokens' activations
 
 
-class Peaks(NamedTuple):
-    logits: Floats
-    peaks: Floats
-    starts: Positions
-
-
-class Runner(Protocol):
-    """Runs a `StackedPass` somewhere."""
-
-    def classify(self, packed: Packed) -> Peaks: ...
-
-    def differentiate(self, packed: Packed, targets: Positions) -> tuple[Floats, Positions, Floats]:
-        """A pass's logits, touched and values."""
-
-
-class TorchRunner:
-    def __init__(self, stacked: StackedPass, device: str) -> None:
-        self._pass, self._device = stacked.to(device), device
-
-    @torch.inference_mode()
-    def classify(self, packed: Packed) -> Peaks:
-        result = self._pass.classify(*self._inputs(packed), int(packed.owner[-1]) + 1)  # type: ignore[call-arg]
-        return Peaks(*(tensor.cpu().numpy() for tensor in result))
-
-    @torch.inference_mode()
-    def differentiate(self, packed: Packed, targets: Positions) -> tuple[Floats, Positions, Floats]:
-        result = self._pass(*self._inputs(packed), torch.from_numpy(targets).to(self._device))
-        return result.logits.cpu().numpy(), result.touched.cpu().numpy(), result.values.cpu().numpy()
-
-    def _inputs(self, packed: Packed) -> list[torch.Tensor]:
-        arrays = (packed.vectors, packed.tokens, packed.windows, packed.owner)
-        return [torch.from_numpy(array).to(self._device) for array in arrays]
-
-
 class StackedEngine:
-    name = "torch"
-
     def __init__(
-        self, networks: Sequence[ConvolutionNetwork], device: str, chunk: int = CHUNK_TOKENS
+        self,
+        networks: Sequence[ConvolutionNetwork],
+        device: str,
+        chunk: int | None = None,
+        name: str = "torch",
+        runner: Callable[[StackedPass, str], Runner] = TorchRunner,
     ) -> None:
-        self.device, self._chunk = device, chunk
+        self.name, self.device, self._chunk = name, device, chunk or CHUNK_TOKENS[device]
         self._width = networks[0].convolution.kernel_size[0]
         self._has_surrogates = len(networks) > 1
-        self._ensemble: Runner = TorchRunner(StackedPass(networks), device)
-        self._detector: Runner = TorchRunner(StackedPass(networks[:1]), device)
+        self._ensemble = runner(StackedPass(networks), device)
+        self._detector = runner(StackedPass(networks[:1]), device)
 
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         runner = self._ensemble if ensemble else self._detector
-        return np.concatenate([runner.classify(packed).logits for _, packed in self._batches(texts, runner)])
+        return np.array(self._run(texts, runner, lambda batch, _: list(runner.classify(batch).logits)))
 
     def gradients(
         self, texts: Sequence[Embedded], targets: Sequence[int], *, ensemble: bool
     ) -> list[Gradients]:
-        agrees = ensemble and self._has_surrogates
-        return [
-            Gradients(logits, positions, values[0], values[1], values[2] if agrees else None)
-            for logits, positions, values in self._differentiate(texts, targets, ensemble, nonzero_row=0)
-        ]
+        results = []
+        for logits, positions, values in self._differentiate(texts, targets, ensemble):
+            moved = values[NORM].nonzero()[0]
+            values = values.take(moved, 1)
+            agreement = values[AGREEMENT] if ensemble and self._has_surrogates else None
+            results.append(Gradients(logits, positions[moved], values[NORM], values[CONTRIBUTION], agreement))
+        return results
 
     def integrated(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[tuple[Positions, Floats]]:
-        results = self._differentiate(texts, targets, ensemble=False, nonzero_row=3)
-        return [(positions, values[3]) for _, positions, values in results]
+        results = self._differentiate(texts, targets, ensemble=False)
+        return [(positions, values[INTEGRATED]) for _, positions, values in results]
 
-    def _differentiate(
-        self, texts: Sequence[Embedded], targets: Sequence[int], ensemble: bool, nonzero_row: int
-    ) -> Iterator[tuple[Floats, Positions, Floats]]:
+    def _differentiate(self, texts: Sequence[Embedded], targets: Sequence[int], ensemble: bool) -> list[Touched]:
         runner = self._ensemble if ensemble else self._detector
-        for members, packed in self._batches(texts, runner):
-            all_logits, all_touched, all_values = runner.differentiate(packed, np.array(targets[members]))
-            for logits, touched, values in zip(all_logits, all_touched, all_values, strict=True):
-                slots = np.flatnonzero(values[nonzero_row])
-                slots = slots[np.argsort(touched[slots])]
-                yield logits, packed.positions[touched[slots]], values[:, slots]
+        return self._run(texts, runner, lambda batch, members: runner.differentiate(batch, targets[members]))
 
-    def _batches(self, texts: Sequence[Embedded], runner: Runner) -> Iterator[tuple[slice, Packed]]:
+    def _run(
+        self, texts: Sequence[Embedded], runner: Runner, work: Callable[[list[Stretch], slice], list[Result]]
+    ) -> list[Result]:
+        """A result for each text. If the device runs out of memory, passes are halved from then on."""
+        while True:
+            try:
+                return [each for batch in self._batches(texts, runner) for each in work(*batch)]
+            except torch.OutOfMemoryError:
+                if self._chunk <= _TOKENS_PER_TEXT:
+                    raise
+            # Outside the handler, whose traceback holds the failed pass's tensors.
+            self._chunk //= 2
+            torch.cuda.empty_cache()
+
+    def _batches(self, texts: Sequence[Embedded], runner: Runner) -> Iterator[tuple[list[Stretch], slice]]:
         waiting: list[Stretch] = []
         first = size = 0
         for number, text in enumerate(texts):
             stretch = whole(text, self._width) if len(text) <= self._chunk else self._condense(text, runner)
             cost = max(len(stretch.index), _TOKENS_PER_TEXT)
             if waiting and size + cost > self._chunk:
-                yield slice(first, number), pack(waiting)
+                yield waiting, slice(first, number)
                 waiting, first, size = [], number, 0
             waiting.append(stretch)
             size += cost
         if waiting:
-            yield slice(first, None), pack(waiting)
+            yield waiting, slice(first, None)
 
     def _condense(self, text: Embedded, runner: Runner) -> Stretch:
         """Only the windows where some filter peaks. One pass over them equals one over the whole text."""
-        best, centres = np.float32([-np.inf]), np.zeros(1, np.int64)
+        best, centres = np.array([-np.inf], np.float32), np.zeros(1, np.int64)
         for start in range(0, len(text), self._chunk):
             pause()
-            packed = pack([around(text, self._width, np.arange(start, min(start + self._chunk, len(text))))])
-            _, peaks, starts = runner.classify(packed)
+            stretch = around(text, self._width, np.arange(start, min(start + self._chunk, len(text))))
+            _, peaks, starts = runner.classify([stretch])
             higher = peaks[0] > best + TIE
             best = np.where(higher, peaks[0], best)
-            centres = np.where(higher, packed.positions[starts[0]] + self._width // 2, centres)
+            centres = np.where(higher, starts[0] + self._width // 2, centres)
         return around(text, self._width, np.unique(centres))

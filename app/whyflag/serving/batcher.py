@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
-from whyflag.errors import NotReadyError, WhyflagError
+from whyflag.errors import ModelError, NotReadyError
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.registry import exercise
 from whyflag.serving.metrics import Metrics
@@ -120,7 +120,7 @@ class Batcher:
             outcomes = run_batch(tasks, self._metrics)
             for task, outcome in zip(tasks, outcomes, strict=True):
                 task.deliver(outcome)
-            if any(isinstance(outcome, WhyflagError) for outcome in outcomes):
+            if any(isinstance(outcome, ModelError) for outcome in outcomes):
                 exercise(explainer)  # if this fails too, the fault is the device's, and it ends the thread
         self._running.difference_update(batch)
         self._last_progress = time.monotonic()

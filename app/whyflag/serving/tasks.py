@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from whyflag.errors import ModelError, WhyflagError
+from whyflag.errors import ModelError, TooLargeError, WhyflagError
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.finding import Finding
 from whyflag.schema import Explanation, Options
@@ -48,8 +48,10 @@ def run_batch(tasks: Sequence[Task], metrics: Metrics) -> list[Outcome]:
     """An outcome for each task; all are for one model. If the batch fails, each is tried alone."""
     try:
         return _explain(tasks, metrics)
-    except Exception:
+    except Exception as error:
         if len(tasks) == 1:
+            if isinstance(error, TooLargeError):
+                return [TooLargeError(str(error))]  # a new one, whose traceback holds no tensors
             logger.exception("the model failed on a text")
             metrics.model_errors.inc()
             return [ModelError("the model failed on this text")]

@@ -2,6 +2,6 @@
 
 from whyflag.text.english import EnglishTokenizer
 from whyflag.text.powershell.tokenizer import PowerShellTokenizer
-from whyflag.text.tokens import Tokenizer
+from whyflag.text.tokens import FeatureTokenizer
 
-TOKENIZERS: dict[str, Tokenizer] = {"english": EnglishTokenizer(), "powershell": PowerShellTokenizer()}
+TOKENIZERS: dict[str, FeatureTokenizer] = {"english": EnglishTokenizer(), "powershell": PowerShellTokenizer()}

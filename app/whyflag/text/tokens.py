@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, count, repeat
+from itertools import count
 from typing import Protocol
 
 import numpy as np
@@ -77,10 +77,12 @@ class Tokenizer(Protocol):
 
     def tokenize(self, text: str) -> Tokens: ...
 
+    def indicators(self, text: str, layers: list[DecodedLayer]) -> list[Indicator]: ...
+
+
+class FeatureTokenizer(Tokenizer, Protocol):
     def features(self, key: str) -> Iterable[str]:
         """The parts whose vectors add up to a token's embedding, the key itself first."""
-
-    def indicators(self, text: str, layers: list[DecodedLayer]) -> list[Indicator]: ...
 
 
 class TokenBuilder:
@@ -114,11 +116,12 @@ class TokenBuilder:
     def _add_slice(self, pattern: re.Pattern[str], text: str, offset: int, layer: int) -> None:
         pause()
         parts = pattern.split(text)  # gap, token, gap, ..., gap
-        edges = array("i", accumulate(map(len, parts), initial=offset))
-        self._index.extend(map(self._spellings.__getitem__, parts[1::2]))
-        self._starts.extend(edges[1:-1:2])
-        self._ends.extend(edges[2::2])
-        self._layer.extend(repeat(layer, len(parts) // 2))
+        ends = np.fromiter(map(len, parts), np.int32, len(parts)).cumsum(dtype=np.int32) + offset
+        index = np.fromiter(map(self._spellings.__getitem__, parts[1::2]), np.int32, len(parts) // 2)
+        self._index.frombytes(index.tobytes())
+        self._starts.frombytes(ends[:-1:2].tobytes())
+        self._ends.frombytes(ends[1::2].tobytes())
+        self._layer.extend(array("i", [layer]) * len(index))
 
     def build(self, canonical: Callable[[str], str]) -> Tokens:
         keys: defaultdict[str, int] = defaultdict(count().__next__)

@@ -89,9 +89,7 @@ def _through_peaks(
     width, device = weight.shape[2], vectors.device
     shared = np.empty((0, 0), np.float32)  # with no vectors of their own, all texts index the same ones
     packed = pack([whole(Embedded(shared, index), width) for index in indexes])
-    tokens, windows, owner = (
-        torch.from_numpy(a).to(device) for a in (packed.tokens, packed.windows, packed.owner)
-    )
+    tokens, windows, owner = (torch.from_numpy(array).to(device) for array in packed.inputs[1:])
     vectors = nn.functional.pad(vectors, (0, 0, 1, 0))
     with torch.no_grad():
         _, starts = strongest_windows(vectors, tokens, windows, owner, len(indexes), weight.permute(1, 2, 0))

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from whyflag.model.embedding import FeatureEmbedding
 from whyflag.model.engines import choose_device
 from whyflag.model.manifest import NAME_PATTERN, Manifest, Thresholds, TokenizerRef
 from whyflag.model.networks import Network, build_network
-from whyflag.text.examples import Example
+from whyflag.text.examples import Example, read_examples
 from whyflag.text.tokenizers import TOKENIZERS
 from whyflag.training.calibrate import calibrated, with_norm_threshold
 from whyflag.training.dataset import FeatureRows, build_vocabulary, example_weights, tokenize_examples
@@ -33,6 +33,10 @@ class Files:
     """Examples, by the file or folder that they came from."""
 
     by_path: dict[Path, list[Example]]
+
+    @classmethod
+    def read(cls, paths: Iterable[Path]) -> "Files":
+        return cls({path: read_examples(path) for path in paths})
 
     @property
     def examples(self) -> list[Example]:
@@ -51,8 +55,8 @@ class Files:
         ]
 
 
-def choose_labels(examples: Sequence[Example], positive_label: str | None) -> tuple[list[str], str | None]:
-    labels = sorted({example.label for example in examples})
+def choose_labels(found: Iterable[str], positive_label: str | None) -> tuple[list[str], str | None]:
+    labels = sorted(set(found))
     listed = ", ".join(map(repr, labels[:10]))
     if len(labels) < 2:
         raise DataError(f"training needs at least two labels, and the data has only {listed}")
@@ -84,7 +88,7 @@ def train_bundle(
     device: str = "auto",
 ) -> Bundle:
     check_name(name)
-    labels, positive_label = choose_labels(data.examples, positive_label)
+    labels, positive_label = choose_labels([each.label for each in data.examples], positive_label)
     negatives = [example.text for example in calibration.examples if example.label != positive_label]
     if calibration.examples and (
         positive_label is None or recipe.false_positive_rate is None or not negatives

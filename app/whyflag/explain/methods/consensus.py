@@ -10,25 +10,31 @@ import numpy as np
 
 from whyflag.explain.methods.case import Case, Pick
 from whyflag.explain.methods.phrases import Phrases
-from whyflag.model.engine import Engine, Gradients
+from whyflag.model.embedding import Floats
+from whyflag.model.engine import Engine, Gradients, Positions
+
+_LEAST_COMPANY = 0.02  # so that evidence which only a later round uncovers still counts
 
 
 @dataclass(frozen=True)
 class Tuning:
-    rounds: int = 3
-    agreement_power: float = 1.0  # 0 ranks without the surrogates
-    unbacked: float = 0.5  # what a token keeps of its contribution when no surrogate agrees
-    floor: float = 0.03  # of the strongest token's value; anything weaker is not evidence
-    overshoot: float = 1.0  # how far past the deciding margin to go before stopping
+    """Chosen on the validation files."""
+
+    rounds: int = 4
+    unbacked: float = 0.5  # what a token keeps when no surrogate agrees; 1 ranks without them
+    reach: int = 200  # tokens within which pieces of evidence support each other
+    floor: float = 0.005  # of the evidence taken so far; anything weaker is noise
+    neighbour: float = 0.05  # of the strongest token's value, for a word to join a phrase
+    needed_neighbour: float = 0.003  # the same, when single words fall short of the verdict
+    shortfall: float = 2.5  # a removal achieves this much less than its contribution promises
+    overshoot: float = 1.0  # how far past the deciding margin to go before stopping, in logits
     fewest: int = 3
-    neighbour: float = 0.015  # of the strongest token's value, for a word to join a phrase
-    lam: float = 1.0
-    rep: float = 0.0
-    loc: float = 0.0
-    reach: int = 100
 
 
-def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = Tuning()) -> list[list[Pick]]:
+TUNED = Tuning()
+
+
+def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = TUNED) -> list[list[Pick]]:
     searches = [_Search(case, tuning) for case in cases]
     active, results = searches, [case.gradients for case in cases]
     for rounds_left in range(tuning.rounds, 0, -1):
@@ -47,45 +53,62 @@ class _Search:
         self.case, self._tuning = case, tuning
         self.kept = np.ones(len(case.tokens), bool)
         self.phrases = Phrases(case.text, case.tokens, case.options.top_k)
+        self._trust, self._company = _trust(case, tuning), _company(case, tuning.reach)
         self._strongest = 0.0
 
     def take(self, gradients: Gradients, rounds_left: int) -> bool:
         """Take this round's share of the spans, and say whether another round could add any."""
-        case, tuning = self.case, self._tuning
+        case, tuning, phrases = self.case, self._tuning, self.phrases
         logits = gradients.logits[0].tolist()
         margin = (len(logits) * logits[case.target] - sum(logits)) / (len(logits) - 1)
-        if margin < case.deciding_margin - tuning.overshoot and len(self.phrases) >= tuning.fewest:
+        unexplained = margin - case.deciding_margin + tuning.overshoot
+        if len(gradients.positions) == 0 or (unexplained < 0 and len(phrases) >= tuning.fewest):
             return False
-        positions = np.flatnonzero(self.kept)[gradients.positions]
-        values = gradients.contribution * case.tokens.readable[case.tokens.index[positions]]
-        agreement = case.gradients.agreement_at(positions)
-        if agreement is not None and tuning.agreement_power:
-            values = values * (tuning.unbacked + (1 - tuning.unbacked) * agreement**tuning.agreement_power)
-        if tuning.rep:
-            values = values * np.bincount(case.tokens.index[self.kept], minlength=len(case.tokens.keys))[case.tokens.index[positions]] ** -tuning.rep
-        if tuning.loc:
-            g = case.gradients
-            cs = np.concatenate([[0], g.contribution.clip(min=0).cumsum()])
-            near = lambda p: cs[np.searchsorted(g.positions, p + tuning.reach)] - cs[np.searchsorted(g.positions, p - tuning.reach)]
-            values = values * (near(positions) / max(near(g.positions).max(initial=0), 1e-9) + 0.02) ** tuning.loc
-        self._strongest = max(self._strongest, float(values.max(initial=0)))
+        positions = self.kept.nonzero()[0][gradients.positions]
+        values = gradients.contribution * self._trust[positions] * self._company[positions]
+        self._strongest = max(self._strongest, float(values.max()))
+        order = (-_with_neighbours(values, positions)).argsort(kind="stable")[: 4 * case.options.top_k]
+        candidates = positions[order].tolist()
 
         by_position = dict(zip(positions.tolist(), values.tolist(), strict=True))
-        score = values.copy()
-        if tuning.lam:
-            near = np.diff(positions) == 1
-            score[1:] += tuning.lam * values[:-1].clip(min=0) * near * (values[1:] >= values[:-1])
-            score[:-1] += tuning.lam * values[1:].clip(min=0) * near * (values[:-1] > values[1:])
-        order = np.argsort(-score, kind="stable")[: 4 * case.options.top_k]
-        candidates = positions[order[values[order] > tuning.floor * self._strongest]].tolist()
-        taken = 0
-        quota = max(1, -(-self.phrases.room(candidates[0]) // rounds_left)) if candidates else 0
+        room, taken = max(1, phrases.room(candidates[0])), 0
         for position in candidates:
-            if taken == quota and rounds_left > 1:
-                break
-            if self.kept[position] and (
-                removed := self.phrases.add(position, by_position, tuning.neighbour * self._strongest)
-            ):
+            value = by_position[position]
+            if value <= tuning.floor * phrases.total or not self.kept[position]:
+                continue
+            suffices = value * room >= unexplained * tuning.shortfall
+            least = self._strongest * (tuning.neighbour if suffices else tuning.needed_neighbour)
+            if removed := phrases.add(position, by_position, least):
                 self.kept[removed.start : removed.stop] = False
                 taken += 1
-        return taken > 0 and bool(self.kept.any())
+            if taken * rounds_left >= room and (rounds_left > 1 or phrases.is_full):
+                break
+        return taken > 0 and not phrases.is_full and bool(self.kept.any())
+
+
+def _trust(case: Case, tuning: Tuning) -> Floats:
+    """For each token: nothing for punctuation, and more as the surrogates agree."""
+    tokens, gradients = case.tokens, case.gradients
+    trust = tokens.readable[tokens.index].astype(np.float32)
+    if gradients.agreement is not None:
+        trust[gradients.positions] *= 1 + (1 / tuning.unbacked - 1) * gradients.agreement
+    return trust * np.float32(tuning.unbacked)
+
+
+def _company(case: Case, reach: int) -> Floats:
+    """For each token, the root of the share of all evidence near it. A lone sign is often a chance one."""
+    running = np.zeros(len(case.tokens) + 2 * reach + 1, np.float32)
+    running[case.gradients.positions + reach + 1] = np.maximum(case.gradients.contribution, 0)
+    running = running.cumsum()
+    share = (running[2 * reach + 1 :] - running[: -2 * reach - 1]) / max(running[-1], 1e-30)
+    return np.sqrt(share + np.float32(_LEAST_COMPANY))
+
+
+def _with_neighbours(values: Floats, positions: Positions) -> Floats:
+    """Each value plus those of its weaker neighbours, which would join its phrase."""
+    adjacent, rising = positions[1:] - positions[:-1] == 1, values[1:] >= values[:-1]
+    shared = np.maximum(np.minimum(values[1:], values[:-1]), 0) * adjacent
+    totals = values.copy()
+    totals[1:] += shared * rising
+    totals[:-1] += shared * ~rising
+    return totals

@@ -26,9 +26,14 @@ class Phrases:
         self._counts: defaultdict[int, int] = defaultdict(int)
         self._highlighted_layers = {SUBMITTED}
         self.picks: list[Pick] = []
+        self.total = 0.0  # of the picks' values
 
     def __len__(self) -> int:
         return self._counts[SUBMITTED]
+
+    @property
+    def is_full(self) -> bool:
+        return all(self._counts[layer] >= self._limit for layer in self._highlighted_layers)
 
     def room(self, position: int) -> int:
         """How many more highlights fit in this token's layer."""
@@ -56,6 +61,7 @@ class Phrases:
         phrase = range(first, last + 1)
         self._taken.update(phrase)
         self.picks.append(Pick(first, last, sum(max(values.get(each, 0), 0) for each in phrase)))
+        self.total += self.picks[-1].value
         return phrase
 
     def _blob_around(self, position: int) -> tuple[int, int] | None:

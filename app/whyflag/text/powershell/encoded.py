@@ -24,6 +24,7 @@ _BASE64 = re.compile(
     )""",
     re.VERBOSE,
 )
+_SHAPES = re.sub(_DIGIT.encode(), b"a", bytes(range(256))).replace(b'"', b"'")
 _DECODE_CALL = re.compile(r"""frombase64string\s{0,4}\([\s@'"\\]{1,8}\Z""", re.IGNORECASE)
 _CALL_LOOKBACK = 30
 _ARGUMENT_END = re.compile(r"""[\s@'"\\]{0,8}(?:\)|\Z)""")
@@ -36,6 +37,7 @@ _LONGEST_WORDS = 120
 
 _NUMBER = r"(?:0[xX][0-9A-Fa-f]{1,8}|[0-9]{1,10})\b"
 _NUMBER_LIST = re.compile(rf"(?<![\w.$]){_NUMBER}(?:\s*+,\s*+{_NUMBER}){{2,}}+")
+_INSIDE_NUMBER_LIST = re.compile(r",\s*+[0-9]\w*+\s*+,")  # starts with a constant, so it is quick to rule out
 _CHARACTER_CAST = re.compile(r"\[(?:system\.)?(?:char|byte)|getstring|tochar", re.IGNORECASE)
 _SHORTEST_DATA_LIST = 8
 
@@ -57,7 +59,10 @@ def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
 
 
 def blob_candidates(code: str) -> Iterator[re.Match[str]]:
-    return _BASE64.finditer(code)
+    """Most scripts have none, and two searches for a constant tell that ten times sooner than the pattern."""
+    shape = b"'" + code.encode("ascii", "replace").translate(_SHAPES)
+    possible = b"a" * _SHORTEST_BLOB in shape or b"'" + b"a" * _SHORTEST_UNANNOUNCED in shape
+    return _BASE64.finditer(code if possible or "frombase64string" in code.lower() else "")
 
 
 def read_blob(code: str, match: re.Match[str], allowance: Allowance) -> Region | None:
@@ -81,7 +86,7 @@ def read_blob(code: str, match: re.Match[str], allowance: Allowance) -> Region |
 
 
 def number_lists(code: str) -> Iterator[re.Match[str]]:
-    return _NUMBER_LIST.finditer(code)
+    return _NUMBER_LIST.finditer(code if _INSIDE_NUMBER_LIST.search(code) else "")
 
 
 def casts_to_characters(code: str) -> bool:

@@ -12,6 +12,7 @@ from whyflag.text.tokens import SUBMITTED, DecodedLayer
 
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = re.compile(rf"(?<![\w.]){_OCTET}(?:\.{_OCTET}){{3}}(?!\w|\.\w)")
+_INSIDE_ADDRESS = re.compile(r"\.[0-9]{1,3}\.[0-9]")  # starts with a constant, so it is quick to rule out
 _URL = re.compile(URL)
 _VERSION = re.compile(r"version\W{0,6}\Z", re.IGNORECASE)
 _VERSION_LOOKBACK = 13
@@ -39,6 +40,6 @@ def _matches(source: str) -> Iterator[tuple[int, str, bool]]:
     if "://" in code:
         for url in _URL.finditer(code):
             yield url.start(), source[url.start() : url.end()].rstrip(".]"), True
-    for address in _ADDRESS.finditer(code):
+    for address in _ADDRESS.finditer(code if _INSIDE_ADDRESS.search(code) else ""):
         if not _VERSION.search(code, max(0, address.start() - _VERSION_LOOKBACK), address.start()):
             yield address.start(), address[0], False

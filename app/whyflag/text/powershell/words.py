@@ -9,13 +9,14 @@ from functools import lru_cache
 URL = r"(?i:https?|ftps?)://[^\s'\"`<>(){}|;,\\]++"
 _PART = r"\w++(?:[`^]\w++)*+"  # a backtick, or cmd's caret, may sit inside a word
 TOKEN = re.compile(
-    rf"""(
-        {URL}
+    rf"""(?![\s;])(
+        [^\w$@:`^-]   # plain punctuation comes first only because it is the commonest
+      | {URL}
       | -?`?{_PART}(?:`?[.-]`?{_PART})*+
       | \$(?:\w++(?::\w++)?|\{{[^{{}}\s]{{1,80}}+\}})
       | @[^\W\d]\w*+
       | ::
-      | [^\s;`^]
+      | [^`^]
     )""",
     re.VERBOSE,
 )

@@ -1,0 +1,106 @@
+"""The figures of the PowerShell model card: `python -m whyflag.evaluation.detector_report --help`."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+import whyflag
+from whyflag.evaluation.atomics import commands_by_tactic
+from whyflag.evaluation.baselines import Scorer, fit_tf_idf, keyword_scores
+from whyflag.evaluation.detection import rate, threshold_at, verdicts
+from whyflag.evaluation.invariances import REWRITES
+from whyflag.evaluation.tables import markdown_table
+from whyflag.explain.explainer import Explainer
+from whyflag.schema import SUSPICIOUS
+from whyflag.text.examples import Example, read_examples
+
+_LENGTHS = {"under 200": 200, "200 to 2,000": 2000, "2,000 to 20,000": 20_000, "20,000 or more": np.inf}
+
+
+def comparison(
+    scorers: Mapping[str, tuple[Scorer, float | None]],
+    test: Sequence[Example],
+    others: Mapping[str, Sequence[Example]],
+    positive_label: str,
+) -> str:
+    """A column for each scorer. With no threshold of its own, it gets 1% false positives on `test`."""
+    texts = [example.text for example in test]
+    is_positive = np.array([example.label == positive_label for example in test])
+    rewritten = {name: list(map(rewrite, texts)) for name, rewrite in REWRITES.items()}
+    rows: defaultdict[str, list[object]] = defaultdict(list)
+    for score, threshold in scorers.values():
+        scores = score(texts)
+        cut = threshold_at(scores[~is_positive], 0.01) if threshold is None else threshold
+        rows["test: true positives"].append(rate(scores[is_positive] > cut))
+        rows["test: false positives"].append(rate(scores[~is_positive] > cut))
+        for name, examples in others.items():
+            rows[name].append(rate(score([example.text for example in examples]) > cut))
+        for name, changed in rewritten.items():
+            rows[f"same label: {name}"].append(rate((score(changed) > cut) == (scores > cut)))
+    return markdown_table(["", *scorers], [[name, *cells] for name, cells in rows.items()])
+
+
+def flagged(explainer: Explainer, heading: str, groups: Mapping[str, Sequence[str]]) -> str:
+    positive, rows = explainer.manifest.positive_label, []
+    for name, texts in groups.items():
+        results = verdicts(explainer, texts)
+        alerts = rate([result.verdict in (positive, SUSPICIOUS) for result in results])
+        rows.append([name, rate([result.label == positive for result in results]), alerts])
+    return markdown_table([heading, f"label {positive}", f"verdict {positive} or {SUSPICIOUS}"], rows)
+
+
+def _grouped(examples: Sequence[Example], group: Callable[[Example], str]) -> dict[str, list[str]]:
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for example in sorted(examples, key=lambda example: len(example.text)):
+        groups[group(example)].append(example.text)
+    return groups
+
+
+def _length(example: Example) -> str:
+    return next(name for name, bound in _LENGTHS.items() if len(example.text) < bound)
+
+
+def report(arguments: argparse.Namespace) -> Iterator[str]:
+    explainer = whyflag.load(arguments.model)
+    positive, thresholds = explainer.manifest.positive_label, explainer.thresholds
+    assert positive and thresholds, "the report is for a bundle with two labels"
+    test, planted, benign = map(read_examples, (arguments.test, arguments.planted, arguments.benign))
+
+    def ours(texts: Sequence[str]) -> np.ndarray:
+        return np.array([result.score for result in verdicts(explainer, texts)])
+
+    train = [example for path in arguments.train for example in read_examples(path)]
+    scorers: dict[str, tuple[Scorer, float | None]] = {
+        "whyflag, shipped threshold": (ours, thresholds.positive),
+        "whyflag, 1%": (ours, None),
+        "TF-IDF, 1%": (fit_tf_idf(train, positive), None),
+        "keywords, 1%": (keyword_scores, None),
+    }
+    others = {"planted: true positives": planted, "other sources: false positives": benign}
+    yield comparison(scorers, test, others, positive)
+    yield flagged(explainer, "test", _grouped(test, lambda example: example.label))
+    yield flagged(explainer, "source", _grouped(benign, lambda each: (each.source or "").partition("@")[0]))
+    yield flagged(explainer, "characters", _grouped(benign, _length))
+    if arguments.atomics:
+        tactics = commands_by_tactic(arguments.atomics)
+        every = sorted({command for commands in tactics.values() for command in commands})
+        yield flagged(explainer, "tactic", dict(sorted(tactics.items())) | {"all": every})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure a PowerShell detector beside two baselines.")
+    parser.add_argument("--model", default="powershell")
+    parser.add_argument("--train", type=Path, nargs="+", required=True, help="to fit the TF-IDF baseline")
+    parser.add_argument("--test", type=Path, required=True)
+    parser.add_argument("--planted", type=Path, required=True)
+    parser.add_argument("--benign", type=Path, required=True, help="from sources that were never used")
+    parser.add_argument("--atomics", type=Path, help="a clone of redcanaryco/atomic-red-team")
+    for table in report(parser.parse_args()):
+        print(table, end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

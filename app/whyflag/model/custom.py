@@ -1,0 +1,109 @@
+"""Your own torch classifier as a bundle's detector. docs/models.md has an example."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from whyflag.errors import BundleError, needs_extra
+from whyflag.model.embedding import Embedded
+from whyflag.model.networks import Network
+from whyflag.schema import Indicator
+from whyflag.text.tokens import SUBMITTED, DecodedLayer, Tokens
+
+HUGGING_FACE = "huggingface"
+
+
+class Detector(nn.Module, ABC):
+    """Subclass this. The constructor takes one string: a folder that `save` wrote, or your own source."""
+
+    labels: Sequence[str]  # in the order of the logits
+    max_tokens: int | None = None  # longer input is read in overlapping windows
+
+    @abstractmethod
+    def words(self, text: str) -> Iterable[tuple[int, int, Sequence[int]]]:
+        """Each word's start and end in the text, and the ids of its tokens, in order."""
+
+    @abstractmethod
+    def embed(self, ids: Tensor) -> Tensor:
+        """[N] -> [N, p]"""
+
+    @abstractmethod
+    def forward(self, embeddings: Tensor) -> Tensor:
+        """Logits from embeddings, which are never padded. [B, T, p] -> [B, C]"""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what the constructor needs, as files directly in this folder."""
+
+
+def open_detector(adapter: str, source: str, allowed: Collection[str]) -> Detector:
+    """A manifest can name any class, so only those that the operator also names are imported."""
+    if adapter == HUGGING_FACE:
+        with needs_extra("huggingface"):
+            from whyflag.model.huggingface import HuggingFaceDetector
+        opener = HuggingFaceDetector
+    elif adapter not in allowed:
+        raise BundleError(f"{source}: it needs the code of {adapter}; if you trust that, add it to WHYFLAG_ADAPTERS")
+    else:
+        try:
+            opener = pkgutil.resolve_name(adapter)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise BundleError(f"{source}: the adapter {adapter} cannot be imported: {error}") from None
+    if not (isinstance(opener, type) and issubclass(opener, Detector)):
+        raise BundleError(f"{source}: {adapter} is not a subclass of whyflag.model.custom.Detector")
+    try:
+        return opener(source).eval().requires_grad_(False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise BundleError(f"{source}: {adapter} could not open it: {error}") from None
+
+
+@dataclass(frozen=True)
+class Words(Tokens):
+    ids: list[tuple[int, ...]] = field(default_factory=list)  # for each key
+
+
+class WrappedDetector(Network):
+    """A `Detector` in the three roles that a bundle has for it: tokenizer, embedding and network."""
+
+    version = 1
+
+    def __init__(self, detector: Detector) -> None:
+        super().__init__()
+        self.detector, self.max_tokens = detector, detector.max_tokens
+
+    def forward(self, embeddings: Tensor, mask: Tensor) -> Tensor:
+        logits: Tensor = self.detector(embeddings)
+        return logits
+
+    def tokenize(self, text: str) -> Words:
+        words: list[tuple[int, int, tuple[int, ...]]] = []
+        for start, end, ids in self.detector.words(text):
+            if words and (start < words[-1][1] or start == end or words[-1][0] == words[-1][1]):
+                # A span is never empty and never overlaps another.
+                words[-1] = words[-1][0], max(end, words[-1][1]), (*words[-1][2], *ids)
+            elif len(ids):
+                words.append((start, end, tuple(ids)))
+        keys: dict[tuple[str, tuple[int, ...]], int] = {}
+        rows = [(keys.setdefault((text[start:end], ids), len(keys)), start, end) for start, end, ids in words]
+        index, starts, ends = np.array(rows, np.int32).reshape(-1, 3).T
+        layer = np.full(len(rows), SUBMITTED, np.int32)
+        return Words([word for word, _ in keys], index, starts, ends, layer, ids=[ids for _, ids in keys])
+
+    def indicators(self, text: str, layers: list[DecodedLayer]) -> list[Indicator]:
+        return []
+
+    def embed(self, tokens: Tokens) -> Embedded:
+        assert isinstance(tokens, Words)
+        vectors = self.vectors(np.fromiter(chain.from_iterable(tokens.ids), np.int64))
+        return Embedded(vectors.cpu().numpy(), tokens.index, np.fromiter(map(len, tokens.ids), np.int64))
+
+    @torch.no_grad()
+    def vectors(self, ids: np.ndarray) -> Tensor:
+        return self.detector.embed(torch.from_numpy(ids).to(next(self.parameters()).device)).float()

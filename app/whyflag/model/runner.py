@@ -1,0 +1,82 @@
+"""Runs the stacked pass over a batch of stretches, in torch or in any runtime that takes packed arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+
+from whyflag.model.closed_form import StackedPass
+from whyflag.model.embedding import Floats
+from whyflag.model.engine import Positions
+from whyflag.model.packing import Packed, Stretch, pack
+
+NORM, CONTRIBUTION, AGREEMENT, INTEGRATED = range(4)  # the rows of `Touched.values`
+
+
+class Peaks(NamedTuple):
+    logits: Floats  # [B, M, C]
+    peaks: Floats  # [B, M * F]
+    starts: Positions  # [B, M * F] where in its text each peak's window starts
+
+
+class Touched(NamedTuple):
+    """One text's tokens that lie under the detector's peaks, in text order."""
+
+    logits: Floats  # [M, C]
+    positions: Positions  # [n]
+    values: Floats  # [4, n]
+
+
+class Runner(Protocol):
+    def classify(self, stretches: Sequence[Stretch]) -> Peaks: ...
+
+    def differentiate(self, stretches: Sequence[Stretch], targets: Sequence[int]) -> list[Touched]: ...
+
+
+class PackedRunner(ABC):
+    @abstractmethod
+    def run_forward(self, packed: Packed, texts: int) -> Sequence[np.ndarray]:
+        """The pass's logits, peaks and starts."""
+
+    @abstractmethod
+    def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
+        """The pass's logits, touched and values."""
+
+    def classify(self, stretches: Sequence[Stretch]) -> Peaks:
+        packed = pack(stretches)
+        logits, peaks, starts = self.run_forward(packed, len(stretches))
+        return Peaks(logits, peaks, packed.positions[starts])
+
+    def differentiate(self, stretches: Sequence[Stretch], targets: Sequence[int]) -> list[Touched]:
+        packed = pack(stretches)
+        logits, touched, values = self.run_whole(packed, np.array(targets))
+        # Texts lie end to end, so one sort orders the whole batch.
+        texts, slots = values.any(1).nonzero()
+        order = touched[texts, slots].argsort()
+        texts, slots = texts[order], slots[order]
+        positions, values = packed.positions[touched[texts, slots]], values[texts, :, slots].T
+        edges = texts.searchsorted(np.arange(len(stretches) + 1)).tolist()
+        return [
+            Touched(own, positions[start:end], values[:, start:end])
+            for own, start, end in zip(logits, edges, edges[1:], strict=False)
+        ]
+
+
+class TorchRunner(PackedRunner):
+    def __init__(self, stacked: StackedPass, device: str) -> None:
+        self._pass, self._device = stacked.to(device), device
+
+    @torch.inference_mode()
+    def run_forward(self, packed: Packed, texts: int) -> Sequence[np.ndarray]:
+        vectors, tokens, windows, owner = self._on_device(*packed.inputs)
+        return [each.cpu().numpy() for each in self._pass.classify(vectors, tokens, windows, owner, texts)]
+
+    @torch.inference_mode()
+    def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
+        result = self._pass.forward(*self._on_device(*packed.inputs, targets))
+        return [each.cpu().numpy() for each in (result.logits, result.touched, result.values)]
+
+    def _on_device(self, *arrays: np.ndarray) -> list[torch.Tensor]:
+        return [torch.from_numpy(array).to(self._device) for array in arrays]
