@@ -16,6 +16,10 @@ class InvalidInputError(WhyflagError):
     status = 422
 
 
+class NoScriptError(InvalidInputError):
+    code = "no_script"
+
+
 class TooLargeError(WhyflagError):
     code = "too_large"
     status = 413

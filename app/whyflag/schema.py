@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from whyflag.display.explanation import as_html
 from whyflag.errors import WhyflagError
 
 Method = Literal["consensus", "on-manifold", "gradient-norm", "gradient-x-input", "integrated-gradients"]
@@ -115,6 +116,62 @@ class Explanation(Record):
     evidence: Evidence | None
     warnings: list[Notice]
     cached: bool = False
+
+    def needs_attention(self, positive_label: str | None) -> bool:
+        return self.verdict in (positive_label, SUSPICIOUS, INCONCLUSIVE)
+
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        return as_html(self)
+
+
+class TextExplanation(Explanation):
+    text: str = Field(description="What the offsets index.")
+
+
+class EventResult(TextExplanation):
+    records: list[int] = Field(description="The indexes of the records that it came from.")
+
+
+class EventFailure(Failure):
+    records: list[int]
+
+
+class EventsResponse(Record):
+    results: list[EventResult | EventFailure]
+
+
+class BatchResponse(Record):
+    results: list[Explanation | Failure]
+
+
+class ModelInfo(Record):
+    name: str
+    version: str
+    digest: str
+    labels: list[str]
+    positive_label: str | None
+    thresholds: dict[str, float]
+    surrogates: int
+    methods: list[str]
+    engine: str
+    device: str
+
+
+class Limits(Record):
+    max_text_characters: int
+    max_top_k: int
+    max_body_bytes: int
+    max_batch_items: int
+    max_event_records: int
+    max_queued_tokens: int
+    body_seconds: float
+    deadline_seconds: float
+
+
+class ModelsResponse(Record):
+    models: list[ModelInfo]
+    limits: Limits
 
 
 def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
 
     max_body_bytes: int = Field(50_000_000, gt=0)  # the longest text, with every character escaped as \uXXXX
     max_batch_items: int = Field(256, gt=0)
+    max_event_records: int = Field(4096, gt=0)
     max_queued_tokens: int = Field(250_000, gt=0)
     body_seconds: float = Field(30, gt=0)
     deadline_seconds: float = Field(60, gt=0)

@@ -6,9 +6,10 @@ from http import HTTPStatus
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from whyflag.api import explain_routes, status_routes
+from whyflag.api import event_routes, explain_routes, kserve_routes, page_routes, status_routes
 from whyflag.api.guards import Guards
 from whyflag.api.observation import Observation
 from whyflag.api.responses import error_response
@@ -17,7 +18,7 @@ from whyflag.explain.registry import Registry
 from whyflag.serving.service import Service
 from whyflag.settings import Settings
 
-_ROUTERS = [explain_routes.router, status_routes.router]
+_ROUTERS = [each.router for each in (explain_routes, event_routes, kserve_routes, status_routes, page_routes)]
 
 
 def create_app(settings: Settings, registry: Registry | None = None) -> FastAPI:
@@ -30,12 +31,12 @@ def create_app(settings: Settings, registry: Registry | None = None) -> FastAPI:
         yield
         await service.stop()
 
-    app = FastAPI(
+    app = FastAPIOffline(  # FastAPI, with the scripts of /docs served from here
         title="whyflag",
         summary="Tells a security analyst why a script was flagged.",
         version=version("whyflag"),
         lifespan=lifespan,
-        docs_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
         redoc_url=None,
         redirect_slashes=False,
         exception_handlers={WhyflagError: _own_error, HTTPException: _routing_error},

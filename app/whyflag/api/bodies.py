@@ -1,10 +1,10 @@
-"""The shapes of request and response bodies."""
+"""The shapes of request bodies. The answers, which the client reads too, are in schema.py."""
 
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from whyflag.schema import MAX_TEXT_CHARACTERS, Explanation, Failure, Options
+from whyflag.schema import MAX_TEXT_CHARACTERS, Options
 
 
 class ModelOptions(Options):
@@ -24,36 +24,12 @@ class BatchRequest(ModelOptions):
     texts: list[Any] = Field(json_schema_extra={"items": {"type": "string"}})
 
 
-class BatchResponse(BaseModel):
-    results: list[Explanation | Failure]
+class EventsRequest(ModelOptions):
+    events: list[Any] = Field(description="Log records, as objects or as strings of event XML.")
 
 
-class ModelInfo(BaseModel):
-    name: str
-    version: str
-    digest: str
-    labels: list[str]
-    positive_label: str | None
-    thresholds: dict[str, float]
-    surrogates: int
-    methods: list[str]
-    engine: str
-    device: str
-
-
-class Limits(BaseModel):
-    max_text_characters: int
-    max_top_k: int
-    max_body_bytes: int
-    max_batch_items: int
-    max_queued_tokens: int
-    body_seconds: float
-    deadline_seconds: float
-
-
-class ModelsResponse(BaseModel):
-    models: list[ModelInfo]
-    limits: Limits
+class FileOptions(ModelOptions):
+    with_text: bool = Field(False, description="Also return the decoded `text` that the offsets index.")
 
 
 class Status(BaseModel):

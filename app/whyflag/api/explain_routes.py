@@ -5,11 +5,11 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from whyflag.api.bodies import BatchRequest, BatchResponse, ExplainRequest, ModelOptions
+from whyflag.api.bodies import BatchRequest, ExplainRequest, FileOptions, ModelOptions
 from whyflag.api.parsing import JSON, content_type, json_body, off_loop, request_schema, validated
 from whyflag.api.responses import error_schemas, json_response, note_cache_result
 from whyflag.errors import MediaTypeError, WhyflagError
-from whyflag.schema import Explanation, Failure
+from whyflag.schema import BatchResponse, Explanation, Failure, TextExplanation
 from whyflag.serving.service import Service
 from whyflag.text.files import decode_text
 
@@ -19,7 +19,7 @@ _FILE_TYPES = ("application/octet-stream", "text/plain")
 _FILE_BODY = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in _FILE_TYPES}
 _QUERY = [
     {"name": name, "in": "query", "description": "For a file's bytes only.", "schema": schema}
-    for name, schema in ModelOptions.model_json_schema()["properties"].items()
+    for name, schema in FileOptions.model_json_schema()["properties"].items()
 ]
 
 
@@ -30,7 +30,7 @@ def service_of(request: Request) -> Service:
 
 @router.post(
     "/explain",
-    response_model=Explanation,
+    response_model=Explanation | TextExplanation,
     openapi_extra=request_schema(ExplainRequest, **_FILE_BODY) | {"parameters": _QUERY},
 )
 async def explain(request: Request) -> Response:
@@ -38,7 +38,7 @@ async def explain(request: Request) -> Response:
     kind, charset = content_type(request)
     asked: ModelOptions
     if kind in _FILE_TYPES:
-        asked = validated(ModelOptions, dict(request.query_params), strict=False)
+        asked = validated(FileOptions, dict(request.query_params), strict=False)
         text, file_digest = await off_loop(
             lambda data: (decode_text(data, charset), hashlib.sha256(data).hexdigest()), await request.body()
         )
@@ -49,7 +49,10 @@ async def explain(request: Request) -> Response:
         raise MediaTypeError(f"Content-Type must be {JSON}, or for a file's bytes {' or '.join(_FILE_TYPES)}")
     explanation = await service_of(request).explain(text, asked.model, asked.options())
     note_cache_result(request.scope, [explanation])
-    return json_response(explanation.model_copy(update={"file_sha256": file_digest}))
+    if isinstance(asked, FileOptions):
+        fields = dict(explanation) | {"file_sha256": file_digest}
+        explanation = TextExplanation(**fields, text=text) if asked.with_text else Explanation(**fields)
+    return json_response(explanation)
 
 
 @router.post("/explain/batch", response_model=BatchResponse, openapi_extra=request_schema(BatchRequest))

@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from whyflag.api.bodies import Limits, ModelInfo, ModelsResponse, Status
+from whyflag.api.bodies import Status
 from whyflag.api.explain_routes import service_of
 from whyflag.errors import NotReadyError
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import NEED_SURROGATES
-from whyflag.schema import MAX_TEXT_CHARACTERS, MAX_TOP_K, METHODS, SUSPICIOUS, Failure
+from whyflag.schema import MAX_TEXT_CHARACTERS, MAX_TOP_K, METHODS, SUSPICIOUS, Failure, Limits, ModelInfo, ModelsResponse
 
 router = APIRouter(tags=["status"])
 
@@ -25,8 +25,7 @@ async def models(request: Request) -> ModelsResponse:
 @router.get("/healthz", responses={503: {"model": Failure}})
 async def healthz(request: Request) -> Status:
     """Liveness: fails when only a restart would help."""
-    if not service_of(request).healthy:
-        raise NotReadyError("the model thread is not working")
+    service_of(request).check_healthy()
     return Status(status="ok")
 
 

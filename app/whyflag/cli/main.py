@@ -3,14 +3,14 @@
 import argparse
 import io
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from whyflag.cli import explain, serve, train, wrap
-from whyflag.cli.terminal import report_failure
+from whyflag.cli import diagnose, evaluate, explain, serve, train, wrap
+from whyflag.cli.terminal import FAILED, tell
 from whyflag.errors import WhyflagError
 
-FAILED = 2
 _INTERRUPTED = 130
 
 
@@ -18,15 +18,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="whyflag", description="Tells you why a script was flagged.")
     parser.add_argument("--version", action="version", version=version("whyflag"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (serve, explain, train, wrap):
+    for module in (serve, explain, train, wrap, evaluate, diagnose):
         name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command = commands.add_parser(name, help=str(module.__doc__).partition("\n")[0], description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     chosen = parser.parse_args(arguments)
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a script's characters may not exist in the console's code page
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the console's code page may lack a script's characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(chosen.run(chosen))
@@ -34,9 +32,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout = None  # or Python would try to flush it again at exit
         return FAILED
     except WhyflagError as error:
-        report_failure(str(error))
+        tell(str(error))
     except OSError as error:
-        report_failure(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except Exception:  # Python's own exit code for this would mean "flagged"
+        traceback.print_exc()
     return FAILED

@@ -2,16 +2,20 @@
 
 import sys
 
+from tqdm import tqdm
+
+from whyflag.display.explanation import agreement_of, facts, shortened
 from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
-from whyflag.text.visible import defanged, visible
+from whyflag.display.visible import defanged, visible
+
+FLAGGED, FAILED = 1, 2  # the bits of the exit code
 
 _CONTEXT = 36  # characters shown on each side of a span
-_LONGEST_SPAN = 60
 _RED, _YELLOW, _GREEN, _BLUE, _DIM, _BOLD = "1;31", "1;33", "1;32", "1;34", "2", "1"
 
 
-def report_failure(message: str) -> None:
-    print(f"whyflag: {visible(message)}", file=sys.stderr)
+def tell(message: str) -> None:
+    tqdm.write(f"whyflag: {visible(message)}", file=sys.stderr)
 
 
 def describe(name: str, text: str, result: Explanation, colour: bool) -> str:
@@ -23,25 +27,18 @@ def describe(name: str, text: str, result: Explanation, colour: bool) -> str:
         for span in spans:
             before, marked, after = _in_context(source, span)
             marked = paint(f"7;{tone(result.target)}", marked) if colour else f">>{marked}<<"
-            agreement = "    " if span.agreement is None else f"{span.agreement:.2f}"
             place = f"{span.line}:{span.column}"
-            lines.append(f"  {span.weight:6.0%} {agreement:>9} {place:>9}  {before}{marked}{after}")
+            lines.append(f"  {span.weight:6.0%} {agreement_of(span):>9} {place:>9}  {before}{marked}{after}")
         return lines
 
-    facts = [f"score {result.score:.3f}"]
-    if result.votes:
-        facts.append(f"{result.votes.agree} of {result.votes.total} surrogates say {visible(result.label)}")
-    if result.evidence:
-        facts.append(f"{result.evidence.score_without_spans:.3f} without the highlights")
-    lines = [
-        f"{paint(_BOLD, visible(name))}: {paint(tone(result.verdict), visible(result.verdict))} ({', '.join(facts)})"
-    ]
+    verdict = paint(tone(result.verdict), visible(result.verdict))
+    lines = [f"{paint(_BOLD, visible(name))}: {verdict} ({visible(facts(result))})"]
     if result.spans:
         lines.append(paint(_DIM, f"  weight agreement     place  evidence for {visible(result.target)}"))
     lines += span_lines(text, result.spans)
     for number, layer in enumerate(result.layers):
         if layer.spans or layer.kind == "encoded-command":
-            lines.append(paint(_DIM, f"  layer {number}, {layer.kind}: ") + visible(_shortened(layer.text)))
+            lines.append(paint(_DIM, f"  layer {number}, {layer.kind}: ") + visible(shortened(layer.text)))
             lines += span_lines(layer.text, layer.spans)
     lines += [f"  {each.kind}: {visible(defanged(each.value))}" for each in result.indicators]
     lines += [paint(_YELLOW, f"  note: {visible(each.message)}") for each in result.warnings]
@@ -55,8 +52,4 @@ def tone(word: str) -> str:
 def _in_context(source: str, span: Span) -> tuple[str, str, str]:
     before = source[max(span.start - span.column + 1, span.start - _CONTEXT) : span.start].lstrip()
     after = source[span.end : span.end + _CONTEXT].partition("\n")[0].partition("\r")[0]
-    return visible(before), visible(_shortened(span.text)), visible(after)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_SPAN else text[:_LONGEST_SPAN] + "..."
+    return visible(before), visible(shortened(span.text)), visible(after)

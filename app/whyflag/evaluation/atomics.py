@@ -6,19 +6,23 @@ import yaml
 
 from whyflag.errors import DataError
 from whyflag.text.clones import committed_files
+from whyflag.text.tables import csv_rows
 
 
 def commands_by_tactic(clone: Path) -> dict[str, list[str]]:
-    """Each test's command with its default arguments. A test can serve several tactics."""
-    files = list(committed_files(clone, r"^atomics/Indexes/windows-index\.yaml$"))
-    if not files:
-        raise DataError(f"{clone}: not a clone of redcanaryco/atomic-red-team")
-    found: dict[str, list[str]] = {}
-    for tactic, techniques in yaml.safe_load(files[0][1]).items():
-        for test in (test for each in techniques.values() for test in each.get("atomic_tests") or []):
-            command = test["executor"].get("command")
-            if test["executor"]["name"] == "powershell" and command:
+    """Each Windows test's command with its default arguments. A test can serve several tactics."""
+    commands = {}
+    for _, technique in committed_files(clone, r"^atomics/T[\d.]+/T[\d.]+\.yaml$"):
+        for test in yaml.safe_load(technique)["atomic_tests"]:
+            if test["executor"]["name"] == "powershell" and (command := test["executor"].get("command")):
                 for name, argument in (test.get("input_arguments") or {}).items():
                     command = command.replace(f"#{{{name}}}", str(argument.get("default")))
-                found.setdefault(tactic, []).append(command)
+                commands[test.get("auto_generated_guid")] = command
+    found: dict[str, list[str]] = {}
+    for _, index in committed_files(clone, r"^atomics/Indexes/Indexes-CSV/windows-index\.csv$"):
+        for _, row in csv_rows(index.decode()):
+            if row["Test GUID"] in commands:
+                found.setdefault(row["Tactic"], []).append(commands[row["Test GUID"]])
+    if not found:
+        raise DataError(f"{clone}: not a clone of redcanaryco/atomic-red-team")
     return found

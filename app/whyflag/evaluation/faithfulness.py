@@ -1,6 +1,7 @@
 """The measures of one set of highlights, and their means with bootstrap intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from whyflag.explain.spans import without
 from whyflag.text.tokens import SUBMITTED, Tokens
 
 Extent = tuple[int, int]
+Ranker = Callable[[str, int], list[Extent]]  # a text and a class to highlights, best first
 
 PRECISION_AT = 5
 FLIP_AT = 10
@@ -57,6 +59,39 @@ def tokens_covered(tokens: Tokens, extents: Sequence[Extent]) -> list[int]:
     return [
         max(1, int(np.searchsorted(starts, end) - np.searchsorted(starts, start))) for start, end in extents
     ]
+
+
+def submitted_extents(tokens: Tokens) -> list[Extent]:
+    own = tokens.layer == SUBMITTED
+    return list(zip(tokens.starts[own].tolist(), tokens.ends[own].tolist(), strict=True))
+
+
+def extent_of(tokens: Tokens, position: int) -> Extent:
+    """Where a token lies in the submitted text. For a decoded one, that is its encoded region."""
+    layer, extent = int(tokens.layer[position]), (int(tokens.starts[position]), int(tokens.ends[position]))
+    while layer != SUBMITTED:
+        region = tokens.layers[layer]
+        layer, extent = region.parent, (region.start, region.end)
+    return extent
+
+
+def ranked_extents(tokens: Tokens, attribution: np.ndarray) -> list[Extent]:
+    totals: defaultdict[Extent, float] = defaultdict(float)
+    for position in np.flatnonzero(attribution[: len(tokens)] > 0).tolist():
+        totals[extent_of(tokens, position)] += attribution[position]
+    return sorted(totals, key=totals.__getitem__, reverse=True)
+
+
+def within_budget(tokens: Tokens, ranked: Sequence[Extent], budget: int) -> list[Extent]:
+    """The first extents, up to this many tokens. The parts of one token count once, and a comment not at all."""
+    own = tokens.layer == SUBMITTED
+    starts, ends = tokens.starts[own], tokens.ends[own]
+    touched: set[int] = set()
+    for number, (start, end) in enumerate(ranked):
+        touched.update(range(ends.searchsorted(start, "right"), starts.searchsorted(end)))
+        if len(touched) > budget:
+            return list(ranked[:number])
+    return list(ranked)
 
 
 def removal_measures(

@@ -33,7 +33,7 @@ class AutogradEngine:
     @torch.no_grad()
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         networks = self._networks if ensemble else self._networks[:1]
-        rows = [torch.stack([self._read(net, self._dense(text))[0] for net in networks]) for text in texts]
+        rows = [torch.stack([self.read(net, self._dense(text))[0] for net in networks]) for text in texts]
         return torch.stack(rows).cpu().numpy()
 
     def gradients(
@@ -81,7 +81,7 @@ class AutogradEngine:
         starts, length = _window_starts(network, len(embeddings))
         if len(starts) > 1 and (target == LIKELIEST or self._alert_class is not None):
             with torch.no_grad():
-                logits, starts = self._read(network, embeddings)
+                logits, starts = self.read(network, embeddings)
             target = int(logits.argmax()) if target == LIKELIEST else target
         gradient, found = torch.zeros_like(embeddings), []
         with torch.inference_mode(False), torch.enable_grad():
@@ -94,7 +94,7 @@ class AutogradEngine:
                     gradient[start : start + length] += slope / len(starts)
         return torch.cat(found).mean(0), gradient
 
-    def _read(self, network: Network, embeddings: Tensor) -> tuple[Tensor, list[int]]:
+    def read(self, network: Network, embeddings: Tensor) -> tuple[Tensor, list[int]]:
         """The logits [C], and the starts of the windows that they come from."""
         starts, length = _window_starts(network, len(embeddings))
         logits = torch.cat(

@@ -10,6 +10,7 @@ from whyflag.model.autograd import AutogradEngine
 from whyflag.model.bundle import Bundle
 from whyflag.model.closed_form import StackedPass
 from whyflag.model.engine import Engine
+from whyflag.model.manifest import Manifest
 from whyflag.model.networks import ConvolutionNetwork
 from whyflag.model.runner import Runner, TorchRunner
 from whyflag.model.stacked import StackedEngine
@@ -34,13 +35,16 @@ def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> 
     convolutions = [network for network in networks if isinstance(network, ConvolutionNetwork)]
     stackable = len(convolutions) == len(networks) and set(manifest.surrogates) <= {manifest.detector}
     if engine == "autograd" or not stackable:
-        raises_alerts = manifest.thresholds is not None and manifest.thresholds.suspicious is not None
-        return AutogradEngine(networks, choose_device(device), manifest.positive if raises_alerts else None)
+        return AutogradEngine(networks, choose_device(device), alert_class(manifest))
 
     if engine == "auto":  # the order that docs/performance.md measured
         engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
     runner = _runner(engine)
     return StackedEngine(convolutions, _device_for(engine, device), name=engine, runner=runner)
+
+
+def alert_class(manifest: Manifest) -> int | None:
+    return manifest.positive if manifest.thresholds and manifest.thresholds.suspicious else None
 
 
 def _runner(engine: str) -> Callable[[StackedPass, str], Runner]:

@@ -44,9 +44,9 @@ class Service:
                 model.name, model.version, model.digest, engine.name, engine.device
             ).set(1)
 
-    @property
-    def healthy(self) -> bool:
-        return self._batcher.healthy
+    def check_healthy(self) -> None:
+        if not self._batcher.healthy:
+            raise NotReadyError("the model thread is not working")
 
     def start(self) -> None:
         self._batcher.start()
@@ -66,8 +66,7 @@ class Service:
     ) -> list[Explanation | WhyflagError]:
         """A result for each text, model and options. A bad item gets its own error; a refusal is for all."""
         self.check_count(len(items))
-        if not self.healthy:
-            raise NotReadyError("the model thread is not working")
+        self.check_healthy()
         texts = [text for text, _, _ in items if isinstance(text, str) and len(text) <= MAX_TEXT_CHARACTERS]
         sizes = [estimated_tokens(text) for text in texts]
         budget = self._large if max(sizes, default=0) > self.settings.batch_tokens else self._small
@@ -82,7 +81,11 @@ class Service:
 
     def check_count(self, items: int) -> None:
         if items > self.settings.max_batch_items:
-            raise TooLargeError(f"a request holds at most {self.settings.max_batch_items} items")
+            raise TooLargeError(f"a request holds at most {self.settings.max_batch_items} texts")
+
+    def check_records(self, records: int) -> None:
+        if records > self.settings.max_event_records:
+            raise TooLargeError(f"a request holds at most {self.settings.max_event_records} records")
 
     async def _one(self, text: object, model: str, options: Options) -> Explanation | WhyflagError:
         try:

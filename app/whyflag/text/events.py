@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from whyflag.errors import InvalidInputError
-from whyflag.schema import Notice
+from whyflag.errors import InvalidInputError, NoScriptError
+from whyflag.schema import INCONCLUSIVE, EventResult, Explanation, Notice
 from whyflag.text.event_xml import event_fields
 
 # Each field's names, best first. A name matches the end of a dotted path, in any letter case.
@@ -36,6 +36,13 @@ class Script:
     text: str
     records: list[int]
     unread: Notice | None = None
+
+    def result(self, explanation: Explanation, positive_label: str | None) -> EventResult:
+        fields = dict(explanation)
+        if self.unread is not None:
+            fields["warnings"] = [self.unread, *explanation.warnings]
+            fields["verdict"] = explanation.verdict if explanation.needs_attention(positive_label) else INCONCLUSIVE
+        return EventResult(**fields, text=self.text, records=self.records)
 
 
 @dataclass(frozen=True)
@@ -74,10 +81,10 @@ def _part(record: object) -> _Part:
     if not script and (number is None or total is None or total == 1):
         if command := _first(fields, _COMMAND_LINE):
             return _Part(None, 1, 1, command)
-        raise InvalidInputError("the record has no script block and no command line")
+        raise NoScriptError("the record has no script block and no command line")
     # A last part can be empty, and shippers drop empty fields.
     if script is None and (number != total or _first(fields, _ID) is None):
-        raise InvalidInputError("the record has no script block and no command line")
+        raise NoScriptError("the record has no script block and no command line")
     if script and script.lstrip().startswith(_CIPHERTEXT):
         raise InvalidInputError("the script is encrypted by Protected Event Logging; decrypt it first")
     number, total = number or 1, total or number or 1

@@ -1,0 +1,1 @@
+"""Shows hostile text, and explanations of it, safely."""

@@ -1,0 +1,101 @@
+"""`whyflag evaluate`: the measurements, and their report as JSON and HTML."""
+
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from tqdm import tqdm
+
+from whyflag.evaluation import plots
+from whyflag.evaluation.agreement import agreement_gain
+from whyflag.evaluation.comparison import Comparison, Outcome, summarise
+from whyflag.evaluation.detection import Rate, check_labels, detection_figures, verdicts
+from whyflag.evaluation.faithfulness import Estimate, Ranker
+from whyflag.explain.explainer import Explainer
+from whyflag.schema import ModelRef
+from whyflag.display import html
+from whyflag.text.examples import Example
+
+Summary = dict[str, dict[str, Estimate]]
+
+_SHOWN = 4  # inputs with their highlights side by side
+_CONTEXT = 300
+
+
+@dataclass(frozen=True)
+class Figures:
+    model: ModelRef
+    detection: dict[str, Rate]
+    methods: Summary  # on the inputs that the detector labels correctly
+    beside_peers: Summary  # on the first of them, where the peers ran too
+    median_span_characters: float | None
+    agreement_gain: Estimate | None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    figures: Figures
+    shown: list[tuple[Example, dict[str, Outcome]]]
+
+
+def evaluate(
+    explainer: Explainer, examples: Sequence[Example], sample: int, peers: Mapping[str, Ranker], peer_sample: int
+) -> Evaluation:
+    check_labels(examples, explainer.manifest.labels)
+    results = verdicts(explainer, [example.text for example in examples])
+    right = [
+        example
+        for example, result in zip(examples, results, strict=True)
+        if result.label == example.label and all(warning.code != "no_tokens" for warning in result.warnings)
+    ]
+    chosen = Random(0).sample(right, len(right))[:sample]
+    comparison = Comparison(explainer)
+    controls = comparison.controls(chosen)
+    rows = [
+        comparison.run(example, {**controls, **(peers if number < peer_sample else {})})
+        for number, example in enumerate(tqdm(chosen, "explaining", unit="text", disable=None))
+    ]
+    lengths = [end - start for row in rows for start, end in row[comparison.lead].highlights]
+    figures = Figures(
+        model=explainer.model,
+        detection=detection_figures(explainer, examples, results),
+        methods=summarise(rows, comparison.lead) if rows else {},
+        beside_peers=summarise(rows[:peer_sample], comparison.lead) if rows and peers else {},
+        median_span_characters=statistics.median(lengths) if lengths else None,
+        agreement_gain=agreement_gain(explainer, chosen),
+    )
+    return Evaluation(figures, list(zip(chosen, rows[:_SHOWN], strict=False)))
+
+
+def tables(figures: Figures) -> Iterator[tuple[str, list[str], list[list[object]]]]:
+    """Each table's title, header and rows."""
+    yield "Detection", ["figure", "share (count; 95% interval)"], [list(each) for each in figures.detection.items()]
+    for title, summary in [("Methods", figures.methods), ("Beside the peers", figures.beside_peers)]:
+        if summary:
+            measures = list(dict.fromkeys(measure for each in summary.values() for measure in each))
+            inputs = next(iter(summary.values()))["flip rate"].n
+            rows: list[list[object]] = [[name, *(own.get(each, "") for each in measures)] for name, own in summary.items()]
+            yield f"{title}: {inputs} inputs, with 95% bootstrap intervals", ["method", *measures], rows
+    others: dict[str, object] = {
+        "median span, in characters": figures.median_span_characters,
+        "gain in precision from agreement, at equal contribution": figures.agreement_gain,
+    }
+    if known := [[name, value] for name, value in others.items() if value is not None]:
+        yield "Highlights", ["figure", "value"], known
+
+
+def html_report(evaluation: Evaluation) -> str:
+    figures = evaluation.figures
+    parts = [f"<h2>{html.inert(title)}</h2>{html.table(header, rows)}" for title, header, rows in tables(figures)]
+    if summary := figures.beside_peers or figures.methods:
+        parts.insert(0, plots.as_image(plots.method_bars(summary), "Each method's measures, as in the tables"))
+    for number, (example, row) in enumerate(evaluation.shown, start=1):
+        columns = [
+            f"<div><h3>{html.inert(name)}</h3>"
+            + html.marked(example.text, [(*extent, 1.0) for extent in outcome.highlights], longest=_CONTEXT)
+            + "</div>"
+            for name, outcome in row.items()
+        ]
+        parts.append(f'<h2>Example {number}: {html.inert(example.label)}</h2><div class="columns">{"".join(columns)}</div>')
+    return html.page(f"Evaluation of {figures.model.name}", parts)

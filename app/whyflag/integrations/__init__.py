@@ -1,0 +1,1 @@
+"""Connects SOC products to a running service."""

@@ -1,0 +1,1 @@
+"""A Cortex analyzer for TheHive. This folder is what Cortex is given."""

@@ -1,0 +1,1 @@
+"""A Splunk app with the streaming command `whyflag`."""

@@ -1,0 +1,108 @@
+"""`| whyflag field=ScriptBlockText`. Splunk's own Python runs this, so it needs only 3.9 and the SDK."""
+
+from __future__ import annotations
+
+import configparser
+import json
+import sys
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+APP = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(APP / "lib"))
+
+from splunklib.searchcommands import Configuration, Option, StreamingCommand, dispatch, validators  # noqa: E402
+
+_PART_FIELDS = ("MessageNumber", "MessageTotal", "ScriptBlockId", "Computer", "ComputerName", "host")
+_OUTPUT = ("verdict", "label", "score", "spans", "decoded_spans", "indicators", "warnings", "error")
+_SCRIPTS_PER_REQUEST = 50
+_CHARACTERS_PER_REQUEST = 1_000_000
+_TRIES = 4
+
+
+@Configuration(distributed=False)  # so that the parts of a script from different indexers can meet
+class WhyflagCommand(StreamingCommand):  # type: ignore[misc]
+    field = Option(default="ScriptBlockText", validate=validators.Fieldname())
+    model = Option(default="powershell")
+
+    def stream(self, records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        rows = list(records)
+        events = [self._event(row) for row in rows]
+        outputs: dict[int, dict[str, Any]] = {}
+        for batch in _batches(events):
+            try:
+                results = _explain([events[number] for number in batch], self.model)
+            except (OSError, ValueError) as error:
+                results = [{"records": range(len(batch)), "error": {"message": str(error)}}]
+            outputs.update((batch[record], _output(result)) for result in results for record in result["records"])
+        for number, row in enumerate(rows):
+            for name in _OUTPUT:  # a field that the first row lacks would vanish from every row
+                self.add_field(row, f"whyflag_{name}", outputs[number].get(name, ""))
+            yield row
+
+    def _event(self, row: dict[str, Any]) -> dict[str, Any]:
+        text = row.get(self.field) or ""
+        parts = {name: row[name] for name in _PART_FIELDS if row.get(name)}
+        return {**parts, "ScriptBlockText": "\n".join(text) if isinstance(text, list) else text}
+
+
+def _batches(events: list[dict[str, Any]]) -> Iterator[list[int]]:
+    """Row numbers for each request, with the parts of a script in the same one."""
+    scripts: dict[object, list[int]] = {}
+    for number, event in enumerate(events):
+        scripts.setdefault(str(event.get("ScriptBlockId", "")) or number, []).append(number)
+    batch: list[int] = []
+    count = size = 0
+    for numbers in scripts.values():
+        # One id can come from many hosts, so each first part may be a script of its own.
+        own_count = max(1, sum(str(events[each].get("MessageNumber", 1)) == "1" for each in numbers))
+        own_size = sum(len(events[each]["ScriptBlockText"]) for each in numbers)
+        if batch and (count + own_count > _SCRIPTS_PER_REQUEST or size + own_size > _CHARACTERS_PER_REQUEST):
+            yield batch
+            batch, count, size = [], 0, 0
+        batch, count, size = batch + numbers, count + own_count, size + own_size
+    if batch:
+        yield batch
+
+
+def _explain(events: list[dict[str, Any]], model: str) -> list[dict[str, Any]]:
+    # The URL is no option of the search, or any user could send the key and the scripts elsewhere.
+    settings = configparser.ConfigParser(interpolation=None)
+    settings.read([APP / "default" / "whyflag.conf", APP / "local" / "whyflag.conf"], encoding="utf-8-sig")
+    service = settings["service"]
+    body = json.dumps({"events": events, "model": model}).encode()
+    request = urllib.request.Request(service["url"].rstrip("/") + "/explain/events", body, {"Content-Type": "application/json"})
+    request.add_unredirected_header("Authorization", f"Bearer {service['api_key']}")
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            with urllib.request.urlopen(request, timeout=float(service["timeout"])) as response:
+                return list(json.load(response)["results"])
+        except urllib.error.HTTPError as error:
+            if error.code not in (429, 503) or not tries_left:
+                is_ours = error.headers.get_content_type() == "application/json"
+                raise OSError(json.load(error)["error"]["message"] if is_ours else str(error)) from None
+            time.sleep(min(float(error.headers.get("Retry-After", 1)), 10))
+    raise AssertionError("the last try returns or raises")
+
+
+def _output(result: dict[str, Any]) -> dict[str, Any]:
+    if "error" in result:
+        return {"error": result["error"]["message"]}
+    return {
+        **{name: result[name] for name in ("verdict", "label", "score")},
+        "spans": [_shown(span["text"]) for span in result["spans"]],
+        "decoded_spans": [_shown(span["text"]) for layer in result["layers"] for span in layer["spans"]],
+        "indicators": [each["value"] for each in result["indicators"]],
+        "warnings": [each["message"] for each in result["warnings"]],
+    }
+
+
+def _shown(text: str) -> str:
+    return "".join(each if each.isprintable() else f"<U+{ord(each):04X}>" for each in text[:200])
+
+
+dispatch(WhyflagCommand, sys.argv, sys.stdin, sys.stdout, __name__)
