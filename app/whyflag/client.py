@@ -51,7 +51,9 @@ class Choices(TypedDict, total=False):
 class Client:
     """`timeout` is in seconds for each try. Only a refusal for load or a lost connection is tried again."""
 
-    def __init__(self, url: str = _LOCAL, api_key: str | None = None, *, timeout: float = 70, retries: int = 4) -> None:
+    def __init__(
+        self, url: str = _LOCAL, api_key: str | None = None, *, timeout: float = 70, retries: int = 4
+    ) -> None:
         self._http, self._retries = httpx.Client(**_connection(url, api_key, timeout)), retries
 
     def explain(self, text: str | bytes, **options: Unpack[Choices]) -> Explanation:
@@ -64,9 +66,13 @@ class Client:
         calls = _batches(texts, batch_size, options)
         return [result for call in calls for result in self._call(call, BatchResponse).results]
 
-    def explain_events(self, events: Sequence[object], **options: Unpack[Choices]) -> list[EventResult | EventFailure]:
+    def explain_events(
+        self, events: Sequence[object], **options: Unpack[Choices]
+    ) -> list[EventResult | EventFailure]:
         """Sent as one request, so that a script's parts stay together."""
-        return self._call(_post("/explain/events", {"events": list(events), **options}), EventsResponse).results
+        return self._call(
+            _post("/explain/events", {"events": list(events), **options}), EventsResponse
+        ).results
 
     def models(self) -> ModelsResponse:
         return self._call({"method": "GET", "url": "/models"}, ModelsResponse)
@@ -95,7 +101,9 @@ class Client:
 class AsyncClient:
     """`Client`, for asyncio."""
 
-    def __init__(self, url: str = _LOCAL, api_key: str | None = None, *, timeout: float = 70, retries: int = 4) -> None:
+    def __init__(
+        self, url: str = _LOCAL, api_key: str | None = None, *, timeout: float = 70, retries: int = 4
+    ) -> None:
         self._http, self._retries = httpx.AsyncClient(**_connection(url, api_key, timeout)), retries
 
     async def explain(self, text: str | bytes, **options: Unpack[Choices]) -> Explanation:
@@ -107,8 +115,12 @@ class AsyncClient:
         calls = _batches(texts, batch_size, options)
         return [result for call in calls for result in (await self._call(call, BatchResponse)).results]
 
-    async def explain_events(self, events: Sequence[object], **options: Unpack[Choices]) -> list[EventResult | EventFailure]:
-        return (await self._call(_post("/explain/events", {"events": list(events), **options}), EventsResponse)).results
+    async def explain_events(
+        self, events: Sequence[object], **options: Unpack[Choices]
+    ) -> list[EventResult | EventFailure]:
+        return (
+            await self._call(_post("/explain/events", {"events": list(events), **options}), EventsResponse)
+        ).results
 
     async def models(self) -> ModelsResponse:
         return await self._call({"method": "GET", "url": "/models"}, ModelsResponse)
@@ -144,12 +156,21 @@ def _connection(url: str, api_key: str | None, timeout: float) -> dict[str, Any]
     key = (api_key or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InvalidInputError("the API key holds a character that no key has")
-    return {"base_url": address, "timeout": timeout, "headers": {"Authorization": f"Bearer {key}"} if key else {}}
+    return {
+        "base_url": address,
+        "timeout": timeout,
+        "headers": {"Authorization": f"Bearer {key}"} if key else {},
+    }
 
 
 def _post(route: str, body: object) -> dict[str, Any]:
     # Escaped to ASCII, since an event's part can end in half of a surrogate pair.
-    return {"method": "POST", "url": route, "content": json.dumps(body), "headers": {"Content-Type": "application/json"}}
+    return {
+        "method": "POST",
+        "url": route,
+        "content": json.dumps(body),
+        "headers": {"Content-Type": "application/json"},
+    }
 
 
 def _explain(text: str | bytes, options: Choices) -> dict[str, Any]:
@@ -199,5 +220,7 @@ def _answer(outcome: httpx.Response | httpx.RequestError, shape: type[Answer]) -
             return shape.model_validate_json(outcome.content)
         error = Failure.model_validate_json(outcome.content).error
     except ValidationError:
-        raise ServiceError(f"the answer, with HTTP status {status}, is not whyflag's", "bad_answer", status) from None
+        raise ServiceError(
+            f"the answer, with HTTP status {status}, is not whyflag's", "bad_answer", status
+        ) from None
     raise ServiceError(error.message, error.code, status)

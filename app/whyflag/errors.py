@@ -82,4 +82,6 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SettingsError(f"{error.name} is missing; in whyflag's folder, run: pip install '.[{extra}]'") from None
+        raise SettingsError(
+            f"{error.name} is missing; in whyflag's folder, run: pip install '.[{extra}]'"
+        ) from None

@@ -11,8 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whyflag
-from tests.support import CRADLE, HARMLESS, MARKER, assert_same_answer, encoded_command, explainer_of, filler
-from tests.support import random_bundle
+from tests.support import (
+    CRADLE,
+    HARMLESS,
+    MARKER,
+    assert_same_answer,
+    encoded_command,
+    explainer_of,
+    filler,
+    random_bundle,
+)
 from whyflag.errors import InvalidInputError, TooLargeError
 from whyflag.explain.spans import without
 from whyflag.explain.verdict import judge

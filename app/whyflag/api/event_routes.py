@@ -22,7 +22,9 @@ async def explain_events(request: Request) -> Response:
     service.check_records(len(asked.events))
     positive_label = service.registry.get(asked.model).manifest.positive_label
     found = await asyncio.to_thread(scripts_in, asked.events)
-    answers = iter(await explain_texts(request, [each.text for each in found if isinstance(each, Script)], asked))
+    answers = iter(
+        await explain_texts(request, [each.text for each in found if isinstance(each, Script)], asked)
+    )
     results: list[EventResult | EventFailure] = []
     for each in found:
         answer = next(answers) if isinstance(each, Script) else each.error

@@ -7,7 +7,11 @@ from fastapi import APIRouter, HTTPException, Response
 router = APIRouter(include_in_schema=False)
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-_FILES = {path.name: path.read_bytes() for path in Path(__file__).with_name("page").iterdir() if path.suffix in _TYPES}
+_FILES = {
+    path.name: path.read_bytes()
+    for path in Path(__file__).with_name("page").iterdir()
+    if path.suffix in _TYPES
+}
 _HEADERS = {
     # Trusted Types make the browser itself refuse any string that is given to it as markup.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "

@@ -5,10 +5,18 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from whyflag.api.bodies import Status
 from whyflag.api.explain_routes import service_of
-from whyflag.errors import NotReadyError
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import NEED_SURROGATES
-from whyflag.schema import MAX_TEXT_CHARACTERS, MAX_TOP_K, METHODS, SUSPICIOUS, Failure, Limits, ModelInfo, ModelsResponse
+from whyflag.schema import (
+    MAX_TEXT_CHARACTERS,
+    MAX_TOP_K,
+    METHODS,
+    SUSPICIOUS,
+    Failure,
+    Limits,
+    ModelInfo,
+    ModelsResponse,
+)
 
 router = APIRouter(tags=["status"])
 

@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 import whyflag
 from whyflag.cli.train import DATA_HELP
-from whyflag.text.examples import read_examples
 from whyflag.display.visible import visible
+from whyflag.text.examples import read_examples
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +28,19 @@ def add_report_arguments(parser: argparse.ArgumentParser, out: str, sample: int)
     add = parser.add_argument
     add("bundle", metavar="BUNDLE", help="a bundle's name or folder")
     add("data", metavar="DATA", type=Path, help=DATA_HELP)
-    add("--out", type=Path, default=Path(out), help="folder for report.json and report.html; default: %(default)s")
-    add("--sample", type=count, default=sample, metavar="N", help="the most inputs to study; default: %(default)s")
+    add(
+        "--out",
+        type=Path,
+        default=Path(out),
+        help="folder for report.json and report.html; default: %(default)s",
+    )
+    add(
+        "--sample",
+        type=count,
+        default=sample,
+        metavar="N",
+        help="the most inputs to study; default: %(default)s",
+    )
 
 
 def count(given: str) -> int:
@@ -51,7 +62,9 @@ def run(arguments: argparse.Namespace) -> int:
     evaluation = evaluate(explainer, examples, arguments.sample, rankers, arguments.peers)
     for title, header, rows in tables(evaluation.figures):
         print(visible(f"{title}\n\n{markdown_table(header, rows)}\n", keep="\n"))
-    write_report(arguments.out, TypeAdapter(Figures).dump_json(evaluation.figures, indent=2), html_report(evaluation))
+    write_report(
+        arguments.out, TypeAdapter(Figures).dump_json(evaluation.figures, indent=2), html_report(evaluation)
+    )
     return 0
 
 

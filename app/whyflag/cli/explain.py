@@ -36,8 +36,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--top-k", type=int, default=10, metavar="K", help="the most spans; default: %(default)s")
     add("--target", metavar="LABEL", help="the label to explain; default: the one given")
     add("--norm-threshold", default="0.1", metavar="GATE", help="for on-manifold: a number, input or dataset")
-    add("--format", choices=["text", "json", "html", "sarif"], default="text", help="json is one line a script")
-    add("--input", choices=["auto", "script", *sorted(set(FORMATS.values()))], default="auto", help="default: by name")
+    add(
+        "--format",
+        choices=["text", "json", "html", "sarif"],
+        default="text",
+        help="json is one line a script",
+    )
+    add(
+        "--input",
+        choices=["auto", "script", *sorted(set(FORMATS.values()))],
+        default="auto",
+        help="default: by name",
+    )
     add("--url", help="ask this service, with the key in WHYFLAG_API_KEY, and load no model here")
 
 
@@ -70,7 +80,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _options(arguments: argparse.Namespace) -> Options:
     try:
-        return Options.model_validate({name: getattr(arguments, name) for name in Options.model_fields}, strict=False)
+        return Options.model_validate(
+            {name: getattr(arguments, name) for name in Options.model_fields}, strict=False
+        )
     except ValidationError as error:
         raise InvalidInputError(describe_problems(error.errors())) from None
 

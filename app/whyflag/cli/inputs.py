@@ -44,7 +44,9 @@ def expand(paths: Sequence[Path]) -> list[Path]:
 
 def items_in(path: Path, form: str) -> Iterator[Item]:
     try:
-        form = FORMATS.get(path.suffix.lower(), "script") if form == "auto" and path != STANDARD_INPUT else form
+        form = (
+            FORMATS.get(path.suffix.lower(), "script") if form == "auto" and path != STANDARD_INPUT else form
+        )
         data = _read(path, _MOST_SCRIPT_BYTES if form == "script" else _MOST_EXPORT_BYTES)
         form = _form_of(data) if form == "auto" else form
         if form == "script":
@@ -59,7 +61,11 @@ def _read(path: Path, most: int) -> bytes:
     if path != STANDARD_INPUT and path.is_dir():
         raise InvalidInputError("the folder holds no files")
     try:
-        with open(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_INPUT else path.open("rb") as file:
+        with (
+            open(sys.stdin.fileno(), "rb", closefd=False)
+            if path == STANDARD_INPUT
+            else path.open("rb") as file
+        ):
             data = file.read(most + 1)
     except OSError as error:
         raise InvalidInputError(error.strerror) from None
@@ -79,8 +85,14 @@ def _events(path: Path, records: list[object]) -> Iterator[Item]:
     found = scripts_in(records)
     kept = [each for each in found if isinstance(each, Script) or not isinstance(each.error, NoScriptError)]
     if not kept:
-        raise InvalidInputError("no record has a script block or a command line; to read the file itself, give --input script")
+        raise InvalidInputError(
+            "no record has a script block or a command line; to read the file itself, give --input script"
+        )
     if len(kept) < len(found):
         tell(f"{path}: passed over {len(found) - len(kept)} records with no script block or command line")
     for each in kept:
-        yield Item(path, each) if isinstance(each, Script) else Item(path, Script("", each.records), result=each.error)
+        yield (
+            Item(path, each)
+            if isinstance(each, Script)
+            else Item(path, Script("", each.records), result=each.error)
+        )

@@ -20,7 +20,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for module in (serve, explain, train, wrap, evaluate, diagnose):
         name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(name, help=str(module.__doc__).partition("\n")[0], description=module.__doc__)
+        command = commands.add_parser(
+            name, help=str(module.__doc__).partition("\n")[0], description=module.__doc__
+        )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     chosen = parser.parse_args(arguments)

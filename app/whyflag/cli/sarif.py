@@ -76,4 +76,6 @@ def _region(text: str, span: Span) -> dict[str, Any]:
 
 def _message(text: str) -> dict[str, str]:
     """Viewers take brackets for links, and braces for placeholders."""
-    return {"text": text.translate(str.maketrans({"[": r"\[", "]": r"\]", "\\": r"\\", "{": "{{", "}": "}}"}))}
+    return {
+        "text": text.translate(str.maketrans({"[": r"\[", "]": r"\]", "\\": r"\\", "{": "{{", "}": "}}"}))
+    }

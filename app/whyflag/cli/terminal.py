@@ -5,8 +5,8 @@ import sys
 from tqdm import tqdm
 
 from whyflag.display.explanation import agreement_of, facts, shortened
-from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
 from whyflag.display.visible import defanged, visible
+from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
 
 FLAGGED, FAILED = 1, 2  # the bits of the exit code
 

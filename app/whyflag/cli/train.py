@@ -46,11 +46,16 @@ def run(arguments: argparse.Namespace) -> int:
     from whyflag.model.bundle import save_bundle
     from whyflag.training.train import Files, choose_labels, train_bundle
 
-    settings, rates = read_settings(device=arguments.device), given(arguments, "false_positive_rate", "suspicious_rate")
+    settings, rates = (
+        read_settings(device=arguments.device),
+        given(arguments, "false_positive_rate", "suspicious_rate"),
+    )
     if rates and not arguments.calibration:
         raise DataError("a rate needs --calibration, the examples to measure it on")
     changes = rates | given(arguments, "surrogates", "epochs", "seed")
-    recipe = recipe_or_error(arguments.tokenizer, architecture=_ARCHITECTURES[arguments.architecture], **changes)
+    recipe = recipe_or_error(
+        arguments.tokenizer, architecture=_ARCHITECTURES[arguments.architecture], **changes
+    )
     name = arguments.name or arguments.out.resolve().name
     data, calibration, valid = map(Files.read, (arguments.data, arguments.calibration, arguments.valid))
     labels, _ = choose_labels([example.label for example in data.examples], arguments.positive_label)

@@ -24,7 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
     from whyflag.training.wrap import wrap_detector
 
     device = choose_device(read_settings(device=arguments.device).device)
-    recipe = recipe_or_error("english", **_SMALL_SURROGATES | given(arguments, "surrogates", "epochs", "seed"))
+    recipe = recipe_or_error(
+        "english", **_SMALL_SURROGATES | given(arguments, "surrogates", "epochs", "seed")
+    )
     name, data = arguments.name or arguments.out.resolve().name, Files.read(arguments.data)
     detector = open_detector(arguments.adapter, arguments.source, allowed=[arguments.adapter])
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training

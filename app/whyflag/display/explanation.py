@@ -36,7 +36,11 @@ def as_html(result: "Explanation", text: str | None = None) -> str:
             [shortened(span.text), f"{span.line}:{span.column}", f"{span.weight:.0%}", agreement_of(span)]
             for span in spans
         ]
-        listed = html.table([f"evidence for {result.target}", "place", "weight", "agreement"], rows) if rows else ""
+        listed = (
+            html.table([f"evidence for {result.target}", "place", "weight", "agreement"], rows)
+            if rows
+            else ""
+        )
         return ("" if source is None else html.marked(source, marks, rgb)) + listed
 
     parts = [f"<p><strong>{html.inert(result.verdict)}</strong> ({html.inert(facts(result))})</p>"]
@@ -45,7 +49,11 @@ def as_html(result: "Explanation", text: str | None = None) -> str:
     for number, layer in enumerate(result.layers):
         parts.append(f"<p>Layer {number}, {html.inert(layer.kind)}</p>{section(layer.text, layer.spans)}")
     if result.indicators:
-        parts.append(html.table(["indicator", "defanged"], [[each.kind, defanged(each.value)] for each in result.indicators]))
+        parts.append(
+            html.table(
+                ["indicator", "defanged"], [[each.kind, defanged(each.value)] for each in result.indicators]
+            )
+        )
     # The classes keep a notebook from reading `$a ... $b` as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 

@@ -25,7 +25,9 @@ def agreement_gain(explainer: Explainer, examples: Sequence[Example]) -> Estimat
             continue
         values = gradients.contribution * tokens.readable[tokens.index[gradients.positions]]
         top = np.argsort(-values)[: min(_TOP, int((values > 0).sum())) // 2 * 2]
-        right = np.array([overlaps(extent_of(tokens, at), example.rationale) for at in gradients.positions[top]], int)
+        right = np.array(
+            [overlaps(extent_of(tokens, at), example.rationale) for at in gradients.positions[top]], int
+        )
         if len(top):
             backed = np.sign(gradients.agreement[top[::2]] - gradients.agreement[top[1::2]])
             gains.append(float(np.mean(backed * (right[::2] - right[1::2]))))

@@ -30,17 +30,24 @@ class Comparison:
     def __init__(self, explainer: Explainer) -> None:
         self._explainer, has_surrogates = explainer, bool(explainer.manifest.surrogates)
         self._ours: dict[str, tuple[Explainer, Method]] = {
-            method: (explainer, method) for method in METHODS if has_surrogates or method not in NEED_SURROGATES
+            method: (explainer, method)
+            for method in METHODS
+            if has_surrogates or method not in NEED_SURROGATES
         }
         self.lead = "consensus" if has_surrogates else "gradient-x-input"
         if has_surrogates:
             unbacked = partial(consensus.rank, tuning=replace(consensus.TUNED, unbacked=1.0))
-            ablated = Explainer(explainer.bundle, explainer.engine, explainer.thresholds, RANKINGS | {"consensus": unbacked})
+            ablated = Explainer(
+                explainer.bundle, explainer.engine, explainer.thresholds, RANKINGS | {"consensus": unbacked}
+            )
             self._ours[WITHOUT_SURROGATES] = ablated, "consensus"
 
     def run(self, example: Example, others: Mapping[str, Ranker]) -> dict[str, Outcome]:
         text, explainer = example.text, self._explainer
-        tokens, target = explainer.bundle.tokenizer.tokenize(text), explainer.manifest.labels.index(example.label)
+        tokens, target = (
+            explainer.bundle.tokenizer.tokenize(text),
+            explainer.manifest.labels.index(example.label),
+        )
         served = self._spans(self.lead, example, FLIP_AT)
         budget = sum(faithfulness.tokens_covered(tokens, served))
         outcomes = {}
@@ -51,10 +58,14 @@ class Comparison:
             ranked = top if name in others else self._spans(name, example, MAX_TOP_K)
             is_default = name in (self.lead, WITHOUT_SURROGATES)
             chosen = top if is_default else faithfulness.within_budget(tokens, ranked, budget)
-            measures = {"precision@5": faithfulness.precision(top, example.rationale)} if example.rationale else {}
+            measures = (
+                {"precision@5": faithfulness.precision(top, example.rationale)} if example.rationale else {}
+            )
             measures |= faithfulness.removal_measures(explainer, text, example.label, chosen)
             measures |= faithfulness.aopc_measures(explainer, text, tokens, example.label, ranked)
-            outcomes[name] = Outcome(chosen, measures | {"highlights": len(chosen), "milliseconds": 1000 * seconds})
+            outcomes[name] = Outcome(
+                chosen, measures | {"highlights": len(chosen), "milliseconds": 1000 * seconds}
+            )
         return outcomes
 
     def controls(self, examples: Sequence[Example]) -> dict[str, Ranker]:

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from whyflag.display import html
 from whyflag.errors import DataError
 from whyflag.evaluation import plots
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods.on_manifold import suggest_threshold
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import LIKELIEST
-from whyflag.display import html
 
 PAPER_GATE = 0.1
 _PAPER_DIMENSIONS = 32_000  # 500 tokens of 64; a wider embedding gets fewer tokens
@@ -58,8 +58,15 @@ def diagnose(explainer: Explainer, texts: Sequence[str]) -> Diagnosis:
     # N inputs span at most N dimensions, and padding none, so noise of the same shape is the control.
     noise = torch.randn(inputs.shape, generator=torch.Generator().manual_seed(0)).mul_(inputs != 0)
     variance = {"embedded inputs": cumulative_variance(inputs), "noise": cumulative_variance(noise)}
-    figures = {"inputs": len(texts), "dimensions": inputs.shape[1], "share of padding": float((inputs == 0).float().mean())}
-    figures |= {f"components for 95% of variance, {name}": int((each < 0.95).sum()) + 1 for name, each in variance.items()}
+    figures = {
+        "inputs": len(texts),
+        "dimensions": inputs.shape[1],
+        "share of padding": float((inputs == 0).float().mean()),
+    }
+    figures |= {
+        f"components for 95% of variance, {name}": int((each < 0.95).sum()) + 1
+        for name, each in variance.items()
+    }
     figures["suggested norm_threshold"] = suggest_threshold(norms)
     figures[f"share of gradients below {PAPER_GATE}"] = float((norms < PAPER_GATE).mean())
     if len(agreement):
@@ -93,5 +100,7 @@ def html_report(name: str, diagnosis: Diagnosis) -> str:
     if len(diagnosis.agreement):
         levels = {"chance": figures["chance agreement"], "mean": figures["mean agreement"]}
         drawn["Agreement of the surrogates"] = plots.histogram(diagnosis.agreement, "mean |cosine|", levels)
-    parts = [f"<h2>{html.inert(title)}</h2>{plots.as_image(figure, title)}" for title, figure in drawn.items()]
+    parts = [
+        f"<h2>{html.inert(title)}</h2>{plots.as_image(figure, title)}" for title, figure in drawn.items()
+    ]
     return html.page(f"Diagnosis of {name}", [html.table(["figure", "value"], figures.items()), *parts])

@@ -7,6 +7,7 @@ from random import Random
 
 from tqdm import tqdm
 
+from whyflag.display import html
 from whyflag.evaluation import plots
 from whyflag.evaluation.agreement import agreement_gain
 from whyflag.evaluation.comparison import Comparison, Outcome, summarise
@@ -14,7 +15,6 @@ from whyflag.evaluation.detection import Rate, check_labels, detection_figures, 
 from whyflag.evaluation.faithfulness import Estimate, Ranker
 from whyflag.explain.explainer import Explainer
 from whyflag.schema import ModelRef
-from whyflag.display import html
 from whyflag.text.examples import Example
 
 Summary = dict[str, dict[str, Estimate]]
@@ -40,7 +40,11 @@ class Evaluation:
 
 
 def evaluate(
-    explainer: Explainer, examples: Sequence[Example], sample: int, peers: Mapping[str, Ranker], peer_sample: int
+    explainer: Explainer,
+    examples: Sequence[Example],
+    sample: int,
+    peers: Mapping[str, Ranker],
+    peer_sample: int,
 ) -> Evaluation:
     check_labels(examples, explainer.manifest.labels)
     results = verdicts(explainer, [example.text for example in examples])
@@ -70,12 +74,18 @@ def evaluate(
 
 def tables(figures: Figures) -> Iterator[tuple[str, list[str], list[list[object]]]]:
     """Each table's title, header and rows."""
-    yield "Detection", ["figure", "share (count; 95% interval)"], [list(each) for each in figures.detection.items()]
+    yield (
+        "Detection",
+        ["figure", "share (count; 95% interval)"],
+        [list(each) for each in figures.detection.items()],
+    )
     for title, summary in [("Methods", figures.methods), ("Beside the peers", figures.beside_peers)]:
         if summary:
             measures = list(dict.fromkeys(measure for each in summary.values() for measure in each))
             inputs = next(iter(summary.values()))["flip rate"].n
-            rows: list[list[object]] = [[name, *(own.get(each, "") for each in measures)] for name, own in summary.items()]
+            rows: list[list[object]] = [
+                [name, *(own.get(each, "") for each in measures)] for name, own in summary.items()
+            ]
             yield f"{title}: {inputs} inputs, with 95% bootstrap intervals", ["method", *measures], rows
     others: dict[str, object] = {
         "median span, in characters": figures.median_span_characters,
@@ -87,9 +97,13 @@ def tables(figures: Figures) -> Iterator[tuple[str, list[str], list[list[object]
 
 def html_report(evaluation: Evaluation) -> str:
     figures = evaluation.figures
-    parts = [f"<h2>{html.inert(title)}</h2>{html.table(header, rows)}" for title, header, rows in tables(figures)]
+    parts = [
+        f"<h2>{html.inert(title)}</h2>{html.table(header, rows)}" for title, header, rows in tables(figures)
+    ]
     if summary := figures.beside_peers or figures.methods:
-        parts.insert(0, plots.as_image(plots.method_bars(summary), "Each method's measures, as in the tables"))
+        parts.insert(
+            0, plots.as_image(plots.method_bars(summary), "Each method's measures, as in the tables")
+        )
     for number, (example, row) in enumerate(evaluation.shown, start=1):
         columns = [
             f"<div><h3>{html.inert(name)}</h3>"
@@ -97,5 +111,7 @@ def html_report(evaluation: Evaluation) -> str:
             + "</div>"
             for name, outcome in row.items()
         ]
-        parts.append(f'<h2>Example {number}: {html.inert(example.label)}</h2><div class="columns">{"".join(columns)}</div>')
+        parts.append(
+            f'<h2>Example {number}: {html.inert(example.label)}</h2><div class="columns">{"".join(columns)}</div>'
+        )
     return html.page(f"Evaluation of {figures.model.name}", parts)

@@ -1,7 +1,7 @@
 """The measures of one set of highlights, and their means with bootstrap intervals."""
 
-from collections.abc import Callable, Sequence
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np

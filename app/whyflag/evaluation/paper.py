@@ -29,10 +29,14 @@ def threshold_sweep(explainer: Explainer, examples: Sequence[Example]) -> str:
     for gate in _GATES:
         precisions, flips = [], []
         for example in examples:
-            spans = explainer.explain(example.text, "on-manifold", norm_threshold=gate, target=example.label).spans
+            spans = explainer.explain(
+                example.text, "on-manifold", norm_threshold=gate, target=example.label
+            ).spans
             extents = [(span.start, span.end) for span in spans]
             precisions.append(faithfulness.precision(extents, example.rationale))
-            flips.append(faithfulness.removal_measures(explainer, example.text, example.label, extents)["flip rate"])
+            flips.append(
+                faithfulness.removal_measures(explainer, example.text, example.label, extents)["flip rate"]
+            )
         rows.append([gate, estimate(precisions), estimate(flips)])
     return markdown_table([f"norm_threshold, n = {len(examples)}", "precision@5", "flip rate"], rows)
 

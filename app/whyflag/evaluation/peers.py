@@ -42,12 +42,16 @@ def captum_attribution(explainer: Explainer, text: str, target: int) -> np.ndarr
             logits = torch.stack([windowed.read(bundle.detector, each)[0] for each in inputs])
         return margin(logits, torch.full_like(logits[:, 0], target))
 
-    attribution = IntegratedGradients(forward).attribute(torch.from_numpy(embedded.vectors[rows])[None].to(device))
+    attribution = IntegratedGradients(forward).attribute(
+        torch.from_numpy(embedded.vectors[rows])[None].to(device)
+    )
     return np.bincount(owners, attribution[0].sum(-1).detach().cpu().numpy())
 
 
 def captum_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
-    return ranked_extents(explainer.bundle.tokenizer.tokenize(text), captum_attribution(explainer, text, target))
+    return ranked_extents(
+        explainer.bundle.tokenizer.tokenize(text), captum_attribution(explainer, text, target)
+    )
 
 
 def lime_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
@@ -75,6 +79,8 @@ def shap_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
 def _probabilities(explainer: Explainer) -> Callable[[Sequence[str]], np.ndarray]:
     def predict(texts: Sequence[str]) -> np.ndarray:
         starts = range(0, len(texts), _TEXTS_AT_ONCE)
-        return np.concatenate([explainer.scores(list(map(str, texts[at : at + _TEXTS_AT_ONCE]))) for at in starts])
+        return np.concatenate(
+            [explainer.scores(list(map(str, texts[at : at + _TEXTS_AT_ONCE]))) for at in starts]
+        )
 
     return predict

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from whyflag.evaluation.faithfulness import Estimate
 from whyflag.display.html import inert
+from whyflag.evaluation.faithfulness import Estimate
 
 _PLOTTED = ["precision@5", "flip rate", "comprehensiveness", "milliseconds"]
 
@@ -25,8 +25,12 @@ def method_bars(summary: Mapping[str, Mapping[str, Estimate]]) -> Figure:
     figure = Figure((12, 4), layout="constrained")
     all_axes = figure.subplots(1, len(measures), sharey=True)
     for axes, measure in zip(all_axes, measures, strict=True):
-        values, lows, highs = np.array([(e.value, e.low, e.high) for e in (own[measure] for own in summary.values())]).T
-        axes.barh(list(summary), values, xerr=np.abs([values - lows, highs - values]), log=measure == "milliseconds")
+        values, lows, highs = np.array(
+            [(e.value, e.low, e.high) for e in (own[measure] for own in summary.values())]
+        ).T
+        axes.barh(
+            list(summary), values, xerr=np.abs([values - lows, highs - values]), log=measure == "milliseconds"
+        )
         axes.set_title(measure)
     all_axes[0].invert_yaxis()
     return figure

@@ -45,7 +45,9 @@ def measure(off: int) -> Measured:
 
 def _trained(points: Tensor, signs: Tensor, random: torch.Generator) -> tuple[Tensor, Tensor]:
     """As in the theorem: weights start at N(0, 1/d), and the second layer is fixed at plus or minus 1/sqrt(m)."""
-    first = (torch.randn(points.shape[1], _WIDTH, generator=random) / math.sqrt(points.shape[1])).requires_grad_()
+    first = (
+        torch.randn(points.shape[1], _WIDTH, generator=random) / math.sqrt(points.shape[1])
+    ).requires_grad_()
     second = torch.randn(_WIDTH, generator=random).sign() / math.sqrt(_WIDTH)
     for _ in range(_STEPS):
         loss = nn.functional.softplus(-signs * ((points @ first).relu() @ second)).mean()
@@ -58,7 +60,9 @@ def main() -> None:
         [off, f"{chance_agreement(off):.3f}", *(f"{value:.3f}" for value in measure(off))]
         for off in (16, 64, 256, 1024)
     ]
-    print(markdown_table(["l", "sqrt(2 / pi l)", *(name.replace("_", " ") for name in Measured._fields)], rows))
+    print(
+        markdown_table(["l", "sqrt(2 / pi l)", *(name.replace("_", " ") for name in Measured._fields)], rows)
+    )
 
 
 if __name__ == "__main__":

@@ -14,11 +14,11 @@ from torch import nn
 
 from whyflag.errors import BundleError
 from whyflag.model.custom import WrappedDetector, open_detector
-from whyflag.text.files import files_under
 from whyflag.model.embedding import Embedded, Embedding, FeatureEmbedding
 from whyflag.model.manifest import FORMAT_VERSION, Custom, Manifest
 from whyflag.model.networks import Network, build_network
 from whyflag.schema import describe_problems
+from whyflag.text.files import files_under
 from whyflag.text.tokenizers import TOKENIZERS
 from whyflag.text.tokens import FeatureTokenizer, Tokenizer
 
@@ -81,7 +81,9 @@ def load_bundle(folder: Path, adapters: Collection[str] = ()) -> Bundle:
         except ValidationError:
             raise BundleError(f"{folder / VOCABULARY}: not a JSON list of strings") from None
         embedding = FeatureEmbedding(vocabulary, size, tokenizer.features)
-        bundle = Bundle(manifest, tokenizer, embedding, build_network(manifest.detector, size, classes), surrogates)
+        bundle = Bundle(
+            manifest, tokenizer, embedding, build_network(manifest.detector, size, classes), surrogates
+        )
         _load_weights(embedding, folder / EMBEDDING, manifest)
         _load_weights(bundle.detector, folder / DETECTOR, manifest)
     _load_weights(nn.ModuleList(surrogates), folder / SURROGATES, manifest)

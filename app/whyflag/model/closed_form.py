@@ -100,7 +100,9 @@ class StackedPass(nn.Module):
         slot = slot_of[under]  # [B, M, K]
         rows = slot + torch.arange(texts * models, device=device).view(-1, models, 1) * (slots + 1)
         scaled_taps = (scale[..., None] * self.taps).view(-1, size)
-        gradient = _add_rows(vectors.new_zeros(texts * models * (slots + 1), size), rows.flatten(), scaled_taps)
+        gradient = _add_rows(
+            vectors.new_zeros(texts * models * (slots + 1), size), rows.flatten(), scaled_taps
+        )
         gradient = gradient.view(-1, models, slots + 1, size)[:, :, :slots]
 
         norms = torch.linalg.vector_norm(gradient, dim=-1)  # [B, M, K]

@@ -50,7 +50,9 @@ def open_detector(adapter: str, source: str, allowed: Collection[str]) -> Detect
             from whyflag.model.huggingface import HuggingFaceDetector
         opener = HuggingFaceDetector
     elif adapter not in allowed:
-        raise BundleError(f"{source}: it needs the code of {adapter}; if you trust that, add it to WHYFLAG_ADAPTERS")
+        raise BundleError(
+            f"{source}: it needs the code of {adapter}; if you trust that, add it to WHYFLAG_ADAPTERS"
+        )
     else:
         try:
             opener = pkgutil.resolve_name(adapter)

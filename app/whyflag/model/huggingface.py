@@ -18,7 +18,9 @@ class HuggingFaceDetector(Detector):
         super().__init__()
         # No pickles, no code from the model's repository, and no attention kernel that its config names.
         local = Path(source).is_dir()
-        self.tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False, local_files_only=local)
+        self.tokenizer = AutoTokenizer.from_pretrained(
+            source, trust_remote_code=False, local_files_only=local
+        )
         self.model = AutoModelForSequenceClassification.from_pretrained(
             source,
             trust_remote_code=False,
@@ -36,7 +38,9 @@ class HuggingFaceDetector(Detector):
         probe = self.tokenizer("a")
         own = [place for place, word in enumerate(probe.word_ids()) if word is not None]
         self._frame = probe["input_ids"][: own[0]], probe["input_ids"][own[-1] + 1 :]
-        longest = min(self.tokenizer.model_max_length, getattr(config, "max_position_embeddings", _USUAL_LENGTH))
+        longest = min(
+            self.tokenizer.model_max_length, getattr(config, "max_position_embeddings", _USUAL_LENGTH)
+        )
         self.max_tokens = longest - sum(map(len, self._frame))
 
     def words(self, text: str) -> Iterator[tuple[int, int, list[int]]]:
@@ -55,7 +59,9 @@ class HuggingFaceDetector(Detector):
 
     def forward(self, embeddings: Tensor) -> Tensor:
         before, after = (
-            self.embed(torch.tensor(ids, dtype=torch.long, device=embeddings.device)).expand(len(embeddings), -1, -1)
+            self.embed(torch.tensor(ids, dtype=torch.long, device=embeddings.device)).expand(
+                len(embeddings), -1, -1
+            )
             for ids in self._frame
         )
         logits: Tensor = self.model(inputs_embeds=torch.cat([before, embeddings, after], 1)).logits

@@ -38,7 +38,9 @@ class NumbaRunner:
         for each, target in zip(stretches, targets, strict=True):
             logits, peaks, starts = self._forward(each)
             chosen = int(logits[0].argmax()) if target < 0 else target
-            touched, values = _backward(each.vectors, each.index, peaks, starts, chosen, self._taps, bias, head)
+            touched, values = _backward(
+                each.vectors, each.index, peaks, starts, chosen, self._taps, bias, head
+            )
             results.append(Touched(logits, each.positions[touched], values))
         return results
 
@@ -127,7 +129,9 @@ def _backward(
         values[NORM, own] = norm = np.sqrt(_dot(gradient[own, 0], gradient[own, 0]))
         for m in range(1, models):
             both = max(norm * np.sqrt(_dot(gradient[own, m], gradient[own, m])), 1e-30)
-            values[AGREEMENT, own] += min(abs(_dot(gradient[own, 0], gradient[own, m])) / both, 1) / (models - 1)
+            values[AGREEMENT, own] += min(abs(_dot(gradient[own, 0], gradient[own, m])) / both, 1) / (
+                models - 1
+            )
     return touched[:count], values
 
 

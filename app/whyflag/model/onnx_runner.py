@@ -30,7 +30,9 @@ def has_cuda() -> bool:
 class OnnxRunner(PackedRunner):
     def __init__(self, stacked: StackedPass, device: str) -> None:
         provider, _ = _PROVIDERS[device]
-        missing = SettingsError(f"ONNX Runtime cannot use the device {device}: it needs a GPU and the extra `gpu`")
+        missing = SettingsError(
+            f"ONNX Runtime cannot use the device {device}: it needs a GPU and the extra `gpu`"
+        )
         if device == "cuda" and not has_cuda():
             raise missing
         options = onnxruntime.SessionOptions()

@@ -11,7 +11,7 @@ from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Gradients, Positions
 from whyflag.model.networks import TIE, ConvolutionNetwork
 from whyflag.model.packing import Stretch, around, whole
-from whyflag.model.runner import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, Runner, Touched, TorchRunner
+from whyflag.model.runner import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, Runner, TorchRunner, Touched
 from whyflag.turns import pause
 
 Result = TypeVar("Result")
@@ -55,7 +55,9 @@ class StackedEngine:
         results = self._differentiate(texts, targets, ensemble=False)
         return [(positions, values[INTEGRATED]) for _, positions, values in results]
 
-    def _differentiate(self, texts: Sequence[Embedded], targets: Sequence[int], ensemble: bool) -> list[Touched]:
+    def _differentiate(
+        self, texts: Sequence[Embedded], targets: Sequence[int], ensemble: bool
+    ) -> list[Touched]:
         runner = self._ensemble if ensemble else self._detector
         return self._run(texts, runner, lambda batch, members: runner.differentiate(batch, targets[members]))
 

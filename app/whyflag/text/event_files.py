@@ -10,7 +10,15 @@ from whyflag.text.event_xml import split_events
 from whyflag.text.files import decode_text
 from whyflag.text.tables import csv_rows
 
-FORMATS = {".json": "json", ".jsonl": "json", ".ndjson": "json", ".xml": "xml", ".csv": "csv", ".tsv": "csv", ".evtx": "evtx"}
+FORMATS = {
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".xml": "xml",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".evtx": "evtx",
+}
 
 _LISTS = ("events", "hits", "results", "value")  # where Elasticsearch, Splunk and Defender put the records
 _NEXT_VALUE = re.compile(r"[\s\ufeff]*+")

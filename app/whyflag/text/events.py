@@ -41,7 +41,9 @@ class Script:
         fields = dict(explanation)
         if self.unread is not None:
             fields["warnings"] = [self.unread, *explanation.warnings]
-            fields["verdict"] = explanation.verdict if explanation.needs_attention(positive_label) else INCONCLUSIVE
+            fields["verdict"] = (
+                explanation.verdict if explanation.needs_attention(positive_label) else INCONCLUSIVE
+            )
         return EventResult(**fields, text=self.text, records=self.records)
 
 

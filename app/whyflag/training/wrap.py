@@ -57,7 +57,9 @@ def _token_ids(detector: Detector, examples: list[Example]) -> Dataset:
     sequences, labels = [], []
     for example in tqdm(examples, desc="tokenizing", unit="text", disable=None):
         if example.label.lower() not in number_of:
-            raise DataError(f"the label {example.label!r} is not the detector's: {', '.join(detector.labels)}")
+            raise DataError(
+                f"the label {example.label!r} is not the detector's: {', '.join(detector.labels)}"
+            )
         if ids := [each for _, _, word in detector.words(example.text) for each in word]:
             sequences.append(np.array(ids, np.int32))
             labels.append(number_of[example.label.lower()])

@@ -113,6 +113,9 @@ class Phrases:
 
 
 def _unbroken_run(text: str, at: int, reach: int) -> tuple[int, int]:
-    before, after = _UNBROKEN.match(text[max(0, at - reach) : at][::-1]), _UNBROKEN.match(text, at, at + reach)
+    before, after = (
+        _UNBROKEN.match(text[max(0, at - reach) : at][::-1]),
+        _UNBROKEN.match(text, at, at + reach),
+    )
     assert before and after  # the pattern matches the empty string
     return at - before.end(), after.end()

@@ -36,12 +36,19 @@ class WhyflagAnalyzer(Analyzer):  # type: ignore[misc]
 
     def artifacts(self, raw: dict[str, Any]) -> list[Any]:
         """Ours, since the default search takes `Net.WebClient` for a domain."""
-        return [self.build_artifact(each["kind"], each["value"]) for each in raw["indicators"] if self.auto_extract]
+        return [
+            self.build_artifact(each["kind"], each["value"])
+            for each in raw["indicators"]
+            if self.auto_extract
+        ]
 
 
 def _shown(result: Explanation) -> dict[str, Any]:
     """What the long template shows, with control characters made visible."""
-    places = [("text", result.spans), *((f"layer {n}, {each.kind}", each.spans) for n, each in enumerate(result.layers))]
+    places = [
+        ("text", result.spans),
+        *((f"layer {n}, {each.kind}", each.spans) for n, each in enumerate(result.layers)),
+    ]
     return {
         "facts": facts(result),
         "highlights": [
@@ -49,7 +56,9 @@ def _shown(result: Explanation) -> dict[str, Any]:
             for place, spans in places
             for span in spans
         ],
-        "layers": [{"kind": each.kind, "text": visible(each.text[:4000], keep="\n")} for each in result.layers[:20]],
+        "layers": [
+            {"kind": each.kind, "text": visible(each.text[:4000], keep="\n")} for each in result.layers[:20]
+        ],
         "indicators": [visible(defanged(each.value)) for each in result.indicators],
     }
 

@@ -38,7 +38,9 @@ class WhyflagCommand(StreamingCommand):  # type: ignore[misc]
                 results = _explain([events[number] for number in batch], self.model)
             except (OSError, ValueError) as error:
                 results = [{"records": range(len(batch)), "error": {"message": str(error)}}]
-            outputs.update((batch[record], _output(result)) for result in results for record in result["records"])
+            outputs.update(
+                (batch[record], _output(result)) for result in results for record in result["records"]
+            )
         for number, row in enumerate(rows):
             for name in _OUTPUT:  # a field that the first row lacks would vanish from every row
                 self.add_field(row, f"whyflag_{name}", outputs[number].get(name, ""))
@@ -75,7 +77,9 @@ def _explain(events: list[dict[str, Any]], model: str) -> list[dict[str, Any]]:
     settings.read([APP / "default" / "whyflag.conf", APP / "local" / "whyflag.conf"], encoding="utf-8-sig")
     service = settings["service"]
     body = json.dumps({"events": events, "model": model}).encode()
-    request = urllib.request.Request(service["url"].rstrip("/") + "/explain/events", body, {"Content-Type": "application/json"})
+    request = urllib.request.Request(
+        service["url"].rstrip("/") + "/explain/events", body, {"Content-Type": "application/json"}
+    )
     request.add_unredirected_header("Authorization", f"Bearer {service['api_key']}")
     for tries_left in reversed(range(_TRIES)):
         try:

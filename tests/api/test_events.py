@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from tests.events import FORMATS, as_xml, split_records
+from tests.support import CRADLE
+
+SCRIPT = f'# \U0001f600 C:\\Temp\r\nWrite-Output "a < b"\r\n{CRADLE}'
+
+
+def results_of(client, events):
+    response = client.post("/explain/events", content=json.dumps({"events": events}))
+    assert response.status_code == 200, response.text
+    return response.json()["results"]
+
+
+@pytest.mark.parametrize("form", FORMATS.values(), ids=FORMATS)
+def test_shuffled_and_repeated_parts_give_the_whole_scripts_answer(client, powershell, form):
+    # The cuts fall inside the emoji's surrogate pair, between CR and LF, and inside a word.
+    first, second, third, last = split_records(form, SCRIPT, cuts=[3, 13, 45])
+    (result,) = results_of(client, [third, first, last, second, first])
+    assert (result["text"], result["records"], result["verdict"]) == (SCRIPT, [0, 1, 2, 3, 4], "malicious")
+    assert [span["text"] for span in result["spans"]] == [
+        span.text for span in powershell.explain(SCRIPT).spans
+    ]
+
+
+def test_a_missing_part_is_named_and_another_hosts_is_not_joined(client):
+    own, other = as_xml("Write-Out", 1, 2, "a.example"), as_xml("put 'hi'", 2, 2, "b.example")
+    results = results_of(client, [own, other])
+    assert [result["verdict"] for result in results] == ["inconclusive"] * 2
+    assert [result["warnings"][0]["message"] for result in results] == [
+        "Of 2 parts, missing: 2.",
+        "Of 2 parts, missing: 1.",
+    ]
+
+
+def test_a_threat_with_a_part_missing_is_still_malicious(client):
+    assert results_of(client, [as_xml(CRADLE, 1, 3)])[0]["verdict"] == "malicious"
+
+
+def test_parts_join_in_numeric_order_and_the_last_may_be_empty(client):
+    parts = [as_xml(text, number, 12) for number, text in enumerate([*"abcdefghijk", ""], start=1)]
+    (result,) = results_of(client, parts[::-1])
+    assert (result["text"], result["warnings"]) == ("abcdefghijk", [])
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"CommandLine": CRADLE, "ParentCommandLine": "explorer.exe"},
+        {"Process_Command_Line": CRADLE},
+        {"ProcessCommandLine": CRADLE, "InitiatingProcessCommandLine": "explorer.exe"},
+        {"process": {"parent": {"command_line": "explorer.exe"}, "command_line": CRADLE}},
+        {"process.command_line": [CRADLE]},
+        {"win": {"eventdata": {"commandLine": CRADLE}}},
+    ],
+    ids=lambda record: next(iter(record)),
+)
+def test_a_process_command_line_is_read_and_not_its_parents(client, record):
+    assert results_of(client, [record])[0]["text"] == CRADLE
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"EventID": 4624}, "no script"),
+        (7, "must be an object"),
+        ("<Event><Data", "not well formed"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]><Event><Data Name="CommandLine">&b;</Data></Event>', "entities"),
+        ({"ScriptBlockText": "-----BEGIN CMS-----\nAAAA"}, "encrypted"),
+        ({"ScriptBlockText": "a", "MessageNumber": 3, "MessageTotal": 2}, "above its total"),
+        ({"ScriptBlockText": "a", "MessageNumber": 1, "MessageTotal": 10**9}, "whole numbers"),
+    ],
+)
+def test_a_bad_record_gets_its_own_error(client, record, cause):
+    bad, good = results_of(client, [record, {"ScriptBlockText": CRADLE}])
+    assert cause in bad["error"]["message"]
+    assert (bad["records"], good["records"], good["verdict"]) == ([0], [1], "malicious")

@@ -1,0 +1,124 @@
+import asyncio
+import signal
+from dataclasses import replace
+
+import pytest
+import redis
+from fastapi.testclient import TestClient
+
+from tests.support import (
+    CRADLE,
+    encoded_command,
+    explainer_of,
+    metric,
+    random_bundle,
+    redis_server,
+    wait_until,
+)
+from whyflag.api.app import create_app
+from whyflag.model.manifest import Thresholds
+from whyflag.schema import Options
+from whyflag.serving import cache
+from whyflag.serving.cache import MemoryStore, cache_key
+from whyflag.settings import Settings
+
+SCRIPT = "$password = 'hunter2'; " + encoded_command(CRADLE)
+
+
+@pytest.fixture
+def store():
+    with redis_server() as process, redis.Redis(port=process.port) as process.client:
+        yield process
+
+
+@pytest.fixture
+def client(registry, store, monkeypatch):
+    monkeypatch.setattr(cache, "REDIS_SECONDS", 0.5)  # so that a busy machine is not taken for a fault
+    monkeypatch.setattr(cache, "REDIS_REST_SECONDS", 0.1)
+    with TestClient(create_app(Settings(redis_url=f"redis://127.0.0.1:{store.port}"), registry)) as client:
+        yield client
+
+
+def answer(client):
+    """Whether it was cached, and the rest of it."""
+    body = client.post("/explain", json={"text": SCRIPT}).json()
+    return body.pop("cached"), body
+
+
+def test_an_entry_expires_holds_no_text_and_rebuilds_the_answer(client, store):
+    (was_cached, first), second = answer(client), answer(client)
+    assert (was_cached, second) == (False, (True, first))
+    (key,) = store.client.keys()
+    assert 0 < store.client.ttl(key) <= Settings().cache_seconds
+    stored = key + store.client.get(key)
+    assert not any(
+        word in stored for word in (b"hunter2", b"DownloadString", b"192.0.2", SCRIPT[-20:].encode())
+    )
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda store, key: store.set(key, b"\xff junk"),
+        lambda store, key: store.set(
+            key, store.get(key).replace(b'"verdict":"malicious"', b'"verdict":"benign"')
+        ),
+        lambda store, key: (store.delete(key), store.lpush(key, "a list")),
+    ],
+    ids=["junk", "still-parses", "wrong-type"],
+)
+def test_a_corrupt_entry_is_a_miss_and_is_replaced(client, store, damage):
+    _, right = answer(client)
+    damage(store.client, store.client.keys()[0])
+    assert [answer(client), answer(client)] == [(False, right), (True, right)]
+    assert metric(client, "whyflag_cache_errors_total") == 1
+
+
+def test_a_full_redis_costs_only_the_caching(client, store):
+    store.client.config_set("maxmemory", 1)
+    assert [answer(client)[0], answer(client)[0]] == [False, False]
+    store.client.config_set("maxmemory", 0)
+    assert [answer(client)[0], answer(client)[0]] == [False, True]
+
+
+def test_caching_resumes_after_redis_is_frozen_and_after_it_is_killed(client, store):
+    _, right = answer(client)
+    store.send_signal(signal.SIGSTOP)
+    assert answer(client) == (False, right)
+    store.send_signal(signal.SIGCONT)
+    wait_until(lambda: answer(client) == (True, right))
+    store.kill()
+    store.wait()
+    assert answer(client) == (False, right)
+    with redis_server(store.port):
+        wait_until(lambda: answer(client) == (True, right))
+
+
+def test_the_key_covers_everything_that_changes_the_answer(monkeypatch):
+    bundle = random_bundle()
+    plain, stricter = explainer_of(bundle), explainer_of(bundle)
+    stricter.thresholds = Thresholds(positive=0.9)
+    retrained = explainer_of(
+        replace(bundle, manifest=bundle.manifest.model_copy(update={"checksums": {"a": "b"}}))
+    )
+    options = [{}, {"top_k": 3}, {"method": "on-manifold"}, {"norm_threshold": 0.2}, {"target": "negative"}]
+    keys = [cache_key(plain, "a", Options(**each)) for each in options]
+    keys += [
+        cache_key(plain, "b", Options()),
+        *(cache_key(each, "a", Options()) for each in (stricter, retrained)),
+    ]
+    monkeypatch.setattr(cache, "EXPLAINER_VERSION", cache.EXPLAINER_VERSION + 1)
+    assert len({*keys, cache_key(plain, "a", Options())}) == len(keys) + 1
+
+
+@pytest.mark.anyio
+async def test_the_memory_store_is_bounded_and_expires():
+    store = MemoryStore(10_000, seconds=600)
+    for number in range(100):
+        await store.put(str(number), b"x" * 500)
+    await store.put("too large", b"x" * 20_000)
+    assert [number for number in range(100) if await store.get(str(number))] == list(range(90, 100))
+    brief = MemoryStore(10_000, seconds=0.01)
+    await brief.put("key", b"value")
+    await asyncio.sleep(0.05)
+    assert await brief.get("key") is None
