@@ -6,7 +6,8 @@ from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
 
 import whyflag
-from tests.support import marker_examples, whyflag_server
+from load_tests.processes import whyflag_server
+from tests.support import marker_examples
 from whyflag.api.app import create_app
 from whyflag.explain.registry import Registry
 from whyflag.model.bundle import save_bundle

@@ -1,6 +1,7 @@
 """A script block as each log product records it."""
 
 import json
+from itertools import pairwise
 from xml.sax.saxutils import escape
 
 BLOCK_ID = "5b1d0c2e-7a41-4c39-9d55-0f6e2a8b1c34"
@@ -66,8 +67,5 @@ FORMATS = {
 def split_records(form, script, cuts):
     """The cuts count UTF-16 units, as Windows does."""
     wide, edges = script.encode("utf-16-le"), [0, *(2 * cut for cut in cuts), None]
-    parts = [
-        wide[start:end].decode("utf-16-le", "surrogatepass")
-        for start, end in zip(edges, edges[1:], strict=False)
-    ]
+    parts = [wide[start:end].decode("utf-16-le", "surrogatepass") for start, end in pairwise(edges)]
     return [form(text, number, len(parts)) for number, text in enumerate(parts, start=1)]

@@ -6,8 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from load_tests.processes import free_port
 from tests.events import as_ecs, split_records
-from tests.support import CRADLE, HARMLESS, assert_same_answer, free_port
+from tests.support import CRADLE, HARMLESS, assert_same_answer
 from whyflag.client import AsyncClient, Client, ServiceError
 from whyflag.schema import Failure
 

@@ -33,7 +33,7 @@ _LONGEST_WAIT = 60.0
 
 
 class ServiceError(WhyflagError):
-    """The service refused, or could not be reached. `code` is its error code, and `status` the HTTP one or 0."""
+    """The service refused, or was not reached. `code` is its error code, and `status` the HTTP one or 0."""
 
     def __init__(self, message: str, code: str = "unreachable", status: int = 0) -> None:
         super().__init__(message)

@@ -1,15 +1,27 @@
 """Lets long work give way. It calls `pause` between steps, and whoever runs it decides what happens then."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
+Item = TypeVar("Item")
+
+_ITEMS_PER_PAUSE = 256
 _on_pause: ContextVar[Callable[[], None] | None] = ContextVar("on_pause", default=None)
 
 
 def pause() -> None:
     if (callback := _on_pause.get()) is not None:
         callback()
+
+
+def paused(items: Iterable[Item]) -> Iterator[Item]:
+    """The same items, with a pause now and then."""
+    for number, item in enumerate(items, start=1):
+        if number % _ITEMS_PER_PAUSE == 0:
+            pause()
+        yield item
 
 
 @contextmanager

@@ -5,7 +5,8 @@ import socket
 import httpx
 import pytest
 
-from tests.support import CRADLE, whyflag_server
+from load_tests.processes import whyflag_server
+from tests.support import CRADLE
 
 ROUTES = [
     "/explain",

@@ -16,7 +16,8 @@ ANSIBLE_STYLE = (
         HARMLESS,
         "[Net.ServicePointManager]::SecurityProtocol = 'Tls12'; Write-Output ok",
         "$tools = 'Invoke-Mimikatz', 'Invoke-Shellcode', 'PowerSploit', 'Get-Keystrokes'; $tools.Count",
-        "foreach ($name in @('mimikatz', 'meterpreter', 'Invoke-DllInjection')) { Write-Host \"Looking for $name\" }",
+        "foreach ($name in @('mimikatz', 'meterpreter', 'Invoke-DllInjection')) "
+        '{ Write-Host "Looking for $name" }',
         "[System.Reflection.Assembly]::LoadWithPartialName('System.Xml').GetName().Version",
         "[datetime].GetMethods() | Select-Object Name",
         "powershell.exe -NoProfile -ExecutionPolicy Bypass -File C:\\Scripts\\Rotate-Logs.ps1",

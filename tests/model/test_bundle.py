@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 import whyflag
-from tests.support import ROOT, assert_same_answer, explainer_of, filler, random_bundle
+from load_tests.processes import ROOT
+from tests.support import assert_same_answer, explainer_of, filler, random_bundle
 from whyflag.errors import BundleError, SettingsError, UnknownModelError
 from whyflag.explain.registry import SHIPPED, Registry
 from whyflag.model.bundle import load_bundle, save_bundle

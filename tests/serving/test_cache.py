@@ -6,15 +6,8 @@ import pytest
 import redis
 from fastapi.testclient import TestClient
 
-from tests.support import (
-    CRADLE,
-    encoded_command,
-    explainer_of,
-    metric,
-    random_bundle,
-    redis_server,
-    wait_until,
-)
+from load_tests.processes import redis_server, wait_until
+from tests.support import CRADLE, encoded_command, explainer_of, metric, program, random_bundle
 from whyflag.api.app import create_app
 from whyflag.model.manifest import Thresholds
 from whyflag.schema import Options
@@ -26,16 +19,23 @@ SCRIPT = "$password = 'hunter2'; " + encoded_command(CRADLE)
 
 
 @pytest.fixture
-def store():
-    with redis_server() as process, redis.Redis(port=process.port) as process.client:
-        yield process
+def server():
+    program("redis-server")
+    with redis_server() as running:
+        yield running
 
 
 @pytest.fixture
-def client(registry, store, monkeypatch):
+def store(server):
+    with redis.Redis("127.0.0.1", server.port) as connection:
+        yield connection
+
+
+@pytest.fixture
+def client(registry, server, monkeypatch):
     monkeypatch.setattr(cache, "REDIS_SECONDS", 0.5)  # so that a busy machine is not taken for a fault
     monkeypatch.setattr(cache, "REDIS_REST_SECONDS", 0.1)
-    with TestClient(create_app(Settings(redis_url=f"redis://127.0.0.1:{store.port}"), registry)) as client:
+    with TestClient(create_app(Settings(redis_url=f"redis://127.0.0.1:{server.port}"), registry)) as client:
         yield client
 
 
@@ -48,9 +48,9 @@ def answer(client):
 def test_an_entry_expires_holds_no_text_and_rebuilds_the_answer(client, store):
     (was_cached, first), second = answer(client), answer(client)
     assert (was_cached, second) == (False, (True, first))
-    (key,) = store.client.keys()
-    assert 0 < store.client.ttl(key) <= Settings().cache_seconds
-    stored = key + store.client.get(key)
+    (key,) = store.keys()
+    assert 0 < store.ttl(key) <= Settings().cache_seconds
+    stored = key + store.get(key)
     assert not any(
         word in stored for word in (b"hunter2", b"DownloadString", b"192.0.2", SCRIPT[-20:].encode())
     )
@@ -69,28 +69,28 @@ def test_an_entry_expires_holds_no_text_and_rebuilds_the_answer(client, store):
 )
 def test_a_corrupt_entry_is_a_miss_and_is_replaced(client, store, damage):
     _, right = answer(client)
-    damage(store.client, store.client.keys()[0])
+    damage(store, store.keys()[0])
     assert [answer(client), answer(client)] == [(False, right), (True, right)]
     assert metric(client, "whyflag_cache_errors_total") == 1
 
 
 def test_a_full_redis_costs_only_the_caching(client, store):
-    store.client.config_set("maxmemory", 1)
+    store.config_set("maxmemory", 1)
     assert [answer(client)[0], answer(client)[0]] == [False, False]
-    store.client.config_set("maxmemory", 0)
+    store.config_set("maxmemory", 0)
     assert [answer(client)[0], answer(client)[0]] == [False, True]
 
 
-def test_caching_resumes_after_redis_is_frozen_and_after_it_is_killed(client, store):
+def test_caching_resumes_after_redis_is_frozen_and_after_it_is_killed(client, server):
     _, right = answer(client)
-    store.send_signal(signal.SIGSTOP)
+    server.process.send_signal(signal.SIGSTOP)
     assert answer(client) == (False, right)
-    store.send_signal(signal.SIGCONT)
+    server.process.send_signal(signal.SIGCONT)
     wait_until(lambda: answer(client) == (True, right))
-    store.kill()
-    store.wait()
+    server.process.kill()
+    server.process.wait()
     assert answer(client) == (False, right)
-    with redis_server(store.port):
+    with redis_server(server.port):
         wait_until(lambda: answer(client) == (True, right))
 
 

@@ -29,7 +29,8 @@ def page(title: str, parts: Iterable[str]) -> str:
     head = f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     head += f'<meta name="viewport" content="width=device-width"><title>{inert(title)}</title>'
     body = "\n".join([f"<h1>{inert(title)}</h1>", *parts])
-    return f'<!doctype html>\n<html lang="en"><head>{head}<style>{_STYLE}</style></head><body>{body}</body></html>'
+    head += f"<style>{_STYLE}</style>"
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>'
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

@@ -112,6 +112,7 @@ def html_report(evaluation: Evaluation) -> str:
             for name, outcome in row.items()
         ]
         parts.append(
-            f'<h2>Example {number}: {html.inert(example.label)}</h2><div class="columns">{"".join(columns)}</div>'
+            f"<h2>Example {number}: {html.inert(example.label)}</h2>"
+            f'<div class="columns">{"".join(columns)}</div>'
         )
     return html.page(f"Evaluation of {figures.model.name}", parts)

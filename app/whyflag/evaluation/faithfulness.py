@@ -83,7 +83,7 @@ def ranked_extents(tokens: Tokens, attribution: np.ndarray) -> list[Extent]:
 
 
 def within_budget(tokens: Tokens, ranked: Sequence[Extent], budget: int) -> list[Extent]:
-    """The first extents, up to this many tokens. The parts of one token count once, and a comment not at all."""
+    """The first extents, up to this many tokens. Parts of one token count once, and comments never."""
     own = tokens.layer == SUBMITTED
     starts, ends = tokens.starts[own], tokens.ends[own]
     touched: set[int] = set()
@@ -111,7 +111,7 @@ def aopc_measures(
 ) -> dict[str, float]:
     """The same falls, averaged over the top 1 to 50% of tokens, or as many as the method ranks."""
     (total,), covered = tokens_covered(tokens, [(0, len(text))]), np.cumsum(tokens_covered(tokens, ranked))
-    tops = [ranked[: np.searchsorted(covered, share * total) + 1] for share in _AOPC_SHARES]
+    tops = [ranked[: int(covered.searchsorted(share * total)) + 1] for share in _AOPC_SHARES]
     texts = [text, *(without(text, top) for top in tops), *(only(text, top) for top in tops)]
     whole, *others = np.array(explainer.scores(texts))[:, explainer.manifest.labels.index(label)]
     cut, kept = np.reshape(others, (2, -1)).mean(1)

@@ -17,7 +17,8 @@ _PLOTTED = ["precision@5", "flip rate", "comprehensiveness", "milliseconds"]
 def as_image(figure: Figure, description: str) -> str:
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata={"Date": None})
-    return f'<img alt="{inert(description)}" src="data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}">'
+    encoded = base64.b64encode(picture.getvalue()).decode()
+    return f'<img alt="{inert(description)}" src="data:image/svg+xml;base64,{encoded}">'
 
 
 def method_bars(summary: Mapping[str, Mapping[str, Estimate]]) -> Figure:

@@ -38,13 +38,13 @@ def measure(off: int) -> Measured:
         outputs = (unseen @ first).relu() @ second
         right.append((outputs.sign() == signs[_POINTS:]).float().mean().item())
         gradients.append(torch.autograd.grad(outputs.sum(), unseen)[0])
-    parts = torch.stack(gradients).split([_ON, off], -1)[::-1]
+    parts = torch.tensor_split(torch.stack(gradients), [_ON], -1)[::-1]
     cosines = [torch.cosine_similarity(part, part.roll(1, 0), -1).abs().mean().item() for part in parts]
     return Measured(sum(right) / _NETWORKS, *cosines, *(part.norm(dim=-1).mean().item() for part in parts))
 
 
 def _trained(points: Tensor, signs: Tensor, random: torch.Generator) -> tuple[Tensor, Tensor]:
-    """As in the theorem: weights start at N(0, 1/d), and the second layer is fixed at plus or minus 1/sqrt(m)."""
+    """As in the theorem: weights start at N(0, 1/d), and the second layer is fixed at +-1/sqrt(m)."""
     first = (
         torch.randn(points.shape[1], _WIDTH, generator=random) / math.sqrt(points.shape[1])
     ).requires_grad_()

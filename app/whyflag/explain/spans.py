@@ -13,7 +13,7 @@ from whyflag.text.tokens import SUBMITTED
 
 
 def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
-    """Each layer's highlights, heaviest first. A pick in a layer also weighs on the regions that encode it."""
+    """Each layer's highlights, heaviest first. A pick in a layer also weighs on its encoded regions."""
     tokens = case.tokens
     ends = np.array([(pick.first, pick.last) for pick in picks], np.int64).reshape(-1, 2)
     at_ends = case.gradients.agreement_at(ends)

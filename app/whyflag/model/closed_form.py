@@ -18,7 +18,7 @@ from whyflag.model.packing import BLOCK
 def strongest_windows(
     vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, texts: int, filters: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Each filter's peak, before its bias, and where its window starts. `filters` is [p, W, F]. -> 2 x [B, F]"""
+    """Each filter's peak before its bias, and its window's start. `filters` is [p, W, F]. -> 2 x [B, F]"""
     size, width, count = filters.shape
     offsets = torch.arange(width, device=tokens.device)
     # Tokens repeat, so each distinct one is multiplied once, and a window is a sum of W rows.

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -63,9 +62,9 @@ class FeatureEmbedding(nn.Module):
         self.table = nn.Parameter(torch.zeros(len(vocabulary), size))
         self._row_of = {feature: row for row, feature in enumerate(vocabulary)}
         self._features = features
-        self.rows = lru_cache(maxsize=50_000)(self._rows)
+        self._remembered = lru_cache(maxsize=30_000)(self._vector)
 
-    def _rows(self, key: str) -> tuple[int, ...]:
+    def rows(self, key: str) -> tuple[int, ...]:
         whole, *parts = self._features(key)
         return (self._row_of.get(whole, 0), *filter(None, map(self._row_of.get, parts)))
 
@@ -74,9 +73,12 @@ class FeatureEmbedding(nn.Module):
         sums = nn.functional.embedding_bag(rows, self.table, counts.cumsum(0) - counts, mode="sum")
         return sums * counts.clamp(min=1).rsqrt()[:, None]
 
-    @torch.inference_mode()
     def embed(self, tokens: Tokens) -> Embedded:
-        rows = list(map(self.rows, tokens.keys))
-        flat = torch.from_numpy(np.fromiter(chain.from_iterable(rows), np.int64))
-        counts = torch.from_numpy(np.fromiter(map(len, rows), np.int64))
-        return Embedded(self(flat, counts).numpy(), tokens.index)
+        """For a table that is no longer trained: each key's vector is worked out once."""
+        flat = np.frombuffer(bytearray().join(map(self._remembered, tokens.keys)), np.float32)
+        return Embedded(flat.reshape(-1, self.table.shape[1]), tokens.index)
+
+    def _vector(self, key: str) -> bytes:
+        """Bytes, because they join many times faster than arrays stack."""
+        rows = self.table.detach().numpy().take(self.rows(key), 0)
+        return bytes(rows.sum(0) * np.float32(len(rows) ** -0.5))

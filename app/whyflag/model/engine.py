@@ -33,7 +33,7 @@ class Gradients:
             return None
         slots = np.searchsorted(self.positions, positions)
         found = np.append(self.positions, -1)[slots] == positions
-        return np.append(self.agreement, np.float32(0))[slots] * found
+        return np.where(found, np.append(self.agreement, np.float32(0))[slots], np.float32(0))
 
 
 class Engine(Protocol):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numba
 import numpy as np
+import torch
 
 from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Floats
@@ -21,9 +22,9 @@ _compiled = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract", 
 class NumbaRunner:
     def __init__(self, stacked: StackedPass, device: str) -> None:
         self._width = stacked.filters.shape[1]
-        self._filters, self._taps = stacked.filters.flatten(1).numpy(), stacked.taps.numpy()
+        self._filters, self._taps = stacked.filters.flatten(1), stacked.taps.numpy()
         self._head = stacked.bias.numpy(), stacked.head.numpy(), stacked.head_bias.numpy()
-        self._last: tuple[Floats | None, Floats] = None, self._filters
+        self._last: tuple[Floats | None, Floats] = None, self._taps
 
     def classify(self, stretches: Sequence[Stretch]) -> Peaks:
         rows = []
@@ -47,7 +48,8 @@ class NumbaRunner:
     def _forward(self, stretch: Stretch) -> tuple[Floats, Floats, Positions]:
         vectors, products = self._last
         if vectors is not stretch.vectors:  # the rounds of one text share their products
-            products = (stretch.vectors @ self._filters).reshape(len(stretch.vectors), self._width, -1)
+            products = torch.mm(torch.from_numpy(stretch.vectors), self._filters).numpy()
+            products = products.reshape(len(products), self._width, -1)
             self._last = stretch.vectors, products
         return _forward(products, stretch.index, stretch.windows, *self._head)
 

@@ -84,4 +84,4 @@ def _end_to_end(stretches: Sequence[Stretch], vectors: Floats) -> Packed:
 
 
 def _offsets(counts: Positions) -> Positions:
-    return counts.cumsum() - counts
+    return np.asarray(counts.cumsum() - counts)

@@ -53,7 +53,7 @@ class PackedRunner(ABC):
         packed = pack(stretches)
         logits, touched, values = self.run_whole(packed, np.array(targets))
         # Texts lie end to end, so one sort orders the whole batch.
-        texts, slots = values.any(1).nonzero()
+        texts, slots = np.nonzero(values.any(1))
         order = touched[texts, slots].argsort()
         texts, slots = texts[order], slots[order]
         positions, values = packed.positions[touched[texts, slots]], values[texts, :, slots].T

@@ -71,7 +71,7 @@ class RedisStore:
         self._rest_until = 0.0
 
     async def get(self, key: str) -> bytes | None:
-        return None if self._resting() else await self._bounded(self._client.get(key))  # type: ignore[no-any-return]
+        return None if self._resting() else await self._bounded(self._client.get(key))
 
     async def put(self, key: str, value: bytes) -> None:
         if not self._resting():

@@ -119,9 +119,13 @@ class Service:
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Outcome] = loop.create_future()
 
+        def settle(outcome: Outcome) -> None:
+            if not future.done():
+                future.set_result(outcome)
+
         def deliver(outcome: Outcome) -> None:
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(lambda: future.done() or future.set_result(outcome))
+                loop.call_soon_threadsafe(settle, outcome)
 
         task = Task(explainer, text, digest, options, await self._cache.get(key), deliver)
         try:

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import Protocol
 
@@ -59,7 +59,7 @@ class Tokens:
     @cached_property
     def readable(self) -> NDArray[np.bool_]:
         """For each key, whether it means something alone, as punctuation does not."""
-        return np.array([key not in _MARKUP and _WORD.search(key) is not None for key in self.keys], bool)
+        return np.fromiter(map(_is_readable, self.keys), bool, len(self.keys))
 
     def layer_anchored_at(self, position: int) -> int | None:
         number = bisect_left(self.layers, position, key=lambda layer: layer.anchor)
@@ -70,6 +70,11 @@ class Tokens:
         anchor = self.layers[layer].anchor
         outside = np.flatnonzero(self.layer[anchor + 1 :] <= self.layers[layer].parent)
         return range(anchor, anchor + 1 + int(outside[0]) if len(outside) else len(self))
+
+
+@lru_cache(maxsize=10_000)
+def _is_readable(key: str) -> bool:
+    return key not in _MARKUP and _WORD.search(key) is not None
 
 
 class Tokenizer(Protocol):
@@ -125,7 +130,7 @@ class TokenBuilder:
 
     def build(self, canonical: Callable[[str], str]) -> Tokens:
         keys: defaultdict[str, int] = defaultdict(count().__next__)
-        key_of_spelling = np.array([keys[canonical(spelling)] for spelling in self._spellings], np.int32)
+        key_of_spelling = np.fromiter(map(keys.__getitem__, map(canonical, self._spellings)), np.int32)
         return Tokens(
             keys=list(keys),
             index=key_of_spelling[np.asarray(self._index)],

@@ -84,12 +84,12 @@ def step_count(data: Dataset, recipe: Recipe) -> int:
 
 def example_weights(data: Dataset, recipe: Recipe, positive: int | None) -> NDArray[np.float64]:
     """With a mean of 1. A large family counts for little more than a small one."""
-    weights: NDArray[np.float64] = np.bincount(data.families)[data.families] ** -0.75
+    weights = np.bincount(data.families)[data.families].astype(np.float64) ** -0.75
     if recipe.positive_share is not None and positive is not None:
         is_positive = data.labels == positive
         weights[is_positive] *= recipe.positive_share / weights[is_positive].sum()
         weights[~is_positive] *= (1 - recipe.positive_share) / weights[~is_positive].sum()
-    return weights / weights.mean()
+    return np.asarray(weights / weights.mean(), np.float64)
 
 
 def batches(

@@ -62,7 +62,7 @@ def fit(network: Network, course: Course, number: int, title: str, embedding: Se
     for batch in progress:
         keys, index = np.unique(np.concatenate(batch.sequences), return_inverse=True)
         indexes = np.split(index.astype(np.int32), np.cumsum([len(each) for each in batch.sequences[:-1]]))
-        vectors = course.vectors(keys, random)
+        vectors = course.vectors(keys.astype(np.int64), random)
         if isinstance(network, ConvolutionNetwork):
             logits = _through_peaks(network, vectors, indexes, recipe.dropout)
         else:

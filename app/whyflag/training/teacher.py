@@ -79,4 +79,4 @@ class Teacher:
 
 def _distinct(values: Positions) -> Positions:
     ordered = np.sort(values)  # several times faster than np.unique on arrays this short
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))

@@ -1,4 +1,4 @@
-"""Melamed and Caruana's Algorithm 1: among tokens with a small gradient, those where the surrogates agree most."""
+"""Melamed and Caruana's Algorithm 1: of tokens with a small gradient, those that surrogates most agree on."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def _rank(case: Case) -> list[Pick]:
 
 
 def suggest_threshold(relative_norms: Floats) -> float:
-    """The cut that best parts the small norms from the large, by Otsu's rule. The paper reads it off a plot."""
+    """The cut that best parts small norms from large, by Otsu's rule. The paper reads it off a plot."""
     ordered = np.sort(relative_norms).astype(np.float64)
     if len(ordered) < 2:
         return 1.0

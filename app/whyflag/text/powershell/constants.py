@@ -1,11 +1,12 @@
 """Works out strings that are assembled from constants: `'a' + 'b'`, `[char]65` and `'{1}{0}' -f 'b', 'a'`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from whyflag.text.powershell.lexer import Lexeme, lex
 from whyflag.text.powershell.regions import Allowance, Region
+from whyflag.turns import paused
 
 _ASSEMBLY_HINT = re.compile(r"""['"][\s)]*+(?:\+[\s(]*+['"]|-[fF][\s(]*+['"])|\[[cC][hH][aA][rR]\]""")
 _CHARACTER = re.compile(
@@ -36,8 +37,10 @@ def assembled_strings(
     """`code` is `source` with plain punctuation and blanks for comments, and `strings` are its strings."""
     if not _ASSEMBLY_HINT.search(code):
         return
-    constants = sorted([*_literals(source, code, strings, _STRING_NESTING), *_characters(code)])
-    for constant in _formatted(code, list(_concatenated(code, constants)), allowance):
+    constants = sorted(
+        [*paused(_literals(source, code, strings, _STRING_NESTING)), *paused(_characters(code))]
+    )
+    for constant in paused(_formatted(code, list(_concatenated(code, paused(constants))), allowance)):
         if constant.kind is not None:
             text = constant.value[: allowance.take(len(constant.value))]
             # A `[char]` is a UTF-16 unit: pairs join up here, and a lone half becomes U+FFFD.
@@ -73,7 +76,7 @@ def _characters(code: str) -> Iterator[_Constant]:
         yield _Constant(*match.span(), chr(value))
 
 
-def _concatenated(code: str, constants: list[_Constant]) -> Iterator[_Constant]:
+def _concatenated(code: str, constants: Iterable[_Constant]) -> Iterator[_Constant]:
     chain: list[_Constant] = []
     depth = 0
     for constant in constants:

@@ -9,11 +9,14 @@ from whyflag.schema import Indicator
 from whyflag.text.powershell.lexer import plain_punctuation
 from whyflag.text.powershell.words import URL
 from whyflag.text.tokens import SUBMITTED, DecodedLayer
+from whyflag.turns import pause
 
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = re.compile(rf"(?<![\w.]){_OCTET}(?:\.{_OCTET}){{3}}(?!\w|\.\w)")
-_INSIDE_ADDRESS = re.compile(r"\.[0-9]{1,3}\.[0-9]")  # starts with a constant, so it is quick to rule out
+_INSIDE_ADDRESS = re.compile(r"\.[0-9]{1,3}\.[0-9]")
 _URL = re.compile(URL)
+_INSIDE_URL = re.compile("://")
+_LONGEST_LEAD = len("https")
 _VERSION = re.compile(r"version\W{0,6}\Z", re.IGNORECASE)
 _VERSION_LOOKBACK = 13
 
@@ -37,9 +40,19 @@ def find_indicators(text: str, layers: list[DecodedLayer]) -> list[Indicator]:
 
 def _matches(source: str) -> Iterator[tuple[int, str, bool]]:
     code = plain_punctuation(source)
-    if "://" in code:
-        for url in _URL.finditer(code):
-            yield url.start(), source[url.start() : url.end()].rstrip(".]"), True
-    for address in _ADDRESS.finditer(code if _INSIDE_ADDRESS.search(code) else ""):
+    for url in _around(_URL, _INSIDE_URL, code):
+        yield url.start(), source[url.start() : url.end()].rstrip(".]"), True
+    for address in _around(_ADDRESS, _INSIDE_ADDRESS, code):
         if not _VERSION.search(code, max(0, address.start() - _VERSION_LOOKBACK), address.start()):
             yield address.start(), address[0], False
+
+
+def _around(pattern: re.Pattern[str], inside: re.Pattern[str], code: str) -> Iterator[re.Match[str]]:
+    """The pattern's matches. `inside` starts with a constant, so it skips to the next one far sooner."""
+    position = 0
+    while (hint := inside.search(code, position)) and (
+        match := pattern.search(code, max(position, hint.start() - _LONGEST_LEAD))
+    ):
+        pause()
+        position = match.end()
+        yield match

@@ -17,6 +17,7 @@ from whyflag.text.powershell.regions import (
     Region,
 )
 from whyflag.text.tokens import SUBMITTED, DecodedLayer, TokenBuilder, Tokens
+from whyflag.turns import pause, paused
 
 # These layers are pieces of a string and not whole scripts, so a `#` in them hides nothing.
 _FRAGMENTS = {"concatenation", "format", "character-codes"}
@@ -64,7 +65,7 @@ def visible_code(source: str, keep_comments: bool = False) -> tuple[str, list[Le
     """The source at the same offsets, with blanks for comments and escaped white space; and its strings."""
     plain = plain_punctuation(source)
     pieces, strings, position = [], [], 0
-    for lexeme in lex(plain):
+    for lexeme in paused(lex(plain)):
         kind, start, end = lexeme
         if kind != "comment":
             strings.append(lexeme)
@@ -95,7 +96,8 @@ def _regions(source: str, code: str, strings: list[Lexeme], allowance: Allowance
 
 
 def _merged(regions: list[Region], more: Iterable[Region | None]) -> list[Region]:
-    return sorted([*regions, *filter(None, more)], key=lambda region: region.start)
+    pause()
+    return sorted([*regions, *filter(None, paused(more))], key=lambda region: region.start)
 
 
 def _masked(code: str, regions: list[Region]) -> str:

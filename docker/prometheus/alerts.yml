@@ -1,0 +1,33 @@
+groups:
+  - name: whyflag
+    rules:
+      - alert: WhyflagDown
+        expr: up{job="whyflag"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: A replica does not answer.}
+      - alert: WhyflagModelThreadDead
+        expr: whyflag_healthy == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: The model thread or its device has failed. Restart the replica.}
+      - alert: WhyflagErrors
+        expr: sum(rate(whyflag_requests_total{status=~"5.."}[5m])) / sum(rate(whyflag_requests_total{route=~"/explain.*|/v1/.*"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Over 1% of requests fail.}
+      - alert: WhyflagRefusing
+        expr: sum(rate(whyflag_requests_total{status="429"}[5m])) / sum(rate(whyflag_requests_total{route=~"/explain.*|/v1/.*"}[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: Over 5% of requests are refused for load. Add replicas.}
+      - alert: WhyflagSlow
+        expr: histogram_quantile(0.95, sum by (le) (rate(whyflag_request_seconds_bucket{route="/explain",cache="miss"}[5m]))) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: The p95 of uncached answers is over half a second.}
+      - alert: WhyflagCacheFaults
+        expr: sum(rate(whyflag_cache_errors_total[5m])) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: Redis keeps failing. Answers are right but not cached.}

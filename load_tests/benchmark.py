@@ -1,0 +1,83 @@
+"""The library beside Captum, LIME and SHAP, on one bundle in one run: `python -m load_tests.benchmark`."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+
+import whyflag
+from load_tests.measure import SCRIPT, hardware, median_seconds, report, script_of, yardstick
+from whyflag.evaluation import peers
+from whyflag.explain.explainer import Explainer
+from whyflag.model.closed_form import StackedPass
+from whyflag.model.engines import build_engine
+from whyflag.model.networks import ConvolutionNetwork
+from whyflag.schema import MAX_TEXT_CHARACTERS
+
+Work = dict[str, Callable[[], object]]
+
+
+def beside_peers(default: Explainer, rounds: int, with_slow_peers: bool) -> None:
+    bundle, embedded = default.bundle, default.bundle.embed(SCRIPT)
+    engines = [
+        "autograd",
+        "torch",
+        *(["numba"] * bool(find_spec("numba"))),
+        *(["onnx"] * bool(find_spec("onnxruntime"))),
+    ]
+    work: Work = {"whyflag": partial(default.explain, SCRIPT)}
+    work["Captum integrated gradients"] = partial(peers.captum_ranking, default, SCRIPT, 1)
+    work["yardstick"] = yardstick()
+    for name in engines:
+        engine = build_engine(bundle, name, "cpu")
+        work[f"{name}: explanation"] = partial(Explainer(bundle, engine).explain, SCRIPT)
+        work[f"{name}: ensemble forward"] = partial(engine.logits, [embedded], ensemble=True)
+        work[f"{name}: ensemble forward and gradient"] = partial(
+            engine.gradients, [embedded], [1], ensemble=True
+        )
+    work["tokenizing and embedding"] = partial(bundle.embed, SCRIPT)
+    networks = [
+        each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, ConvolutionNetwork)
+    ]
+    work["the bare product"] = partial(
+        torch.mm, torch.from_numpy(embedded.vectors), StackedPass(networks).filters.flatten(1)
+    )
+    times = median_seconds(work, rounds)
+    if with_slow_peers:
+        slow: Work = {
+            name: partial(ranker, SCRIPT, 1)
+            for name, ranker in peers.peers(default).items()
+            if name != "Captum"
+        }
+        times |= median_seconds(slow, 1, turn=3)
+    print(f"{len(SCRIPT)} characters, {len(embedded)} tokens; whyflag's engine is {default.engine.name}")
+    for name, seconds in times.items():
+        report(name, seconds, times["whyflag"])
+
+
+def scaling(explainer: Explainer, largest: int) -> None:
+    print("Each size, and its time over that of a tenth of it")
+    for size in (100_000, 1_000_000, MAX_TEXT_CHARACTERS):
+        if size <= largest:
+            work: Work = {
+                str(each): partial(explainer.explain, script_of(each)) for each in (size, size // 10)
+            }
+            report(f"{size:,} characters", *median_seconds(work, 3).values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--quick", action="store_true", help="only check that it works")
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    print(hardware())
+    explainer = whyflag.load("powershell", device="cpu")
+    beside_peers(explainer, 1 if arguments.quick else 15, not arguments.quick)
+    scaling(explainer, 100_000 if arguments.quick else MAX_TEXT_CHARACTERS)
+
+
+if __name__ == "__main__":
+    main()
