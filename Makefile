@@ -10,7 +10,7 @@ run: $(VENV)/service.installed
 	$(BIN)/whyflag serve --host $(HOST) --port $(PORT)
 
 test: $(VENV)/dev.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .

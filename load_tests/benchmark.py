@@ -19,13 +19,13 @@ from whyflag.schema import MAX_TEXT_CHARACTERS
 Work = dict[str, Callable[[], object]]
 
 
-def beside_peers(default: Explainer, rounds: int, with_slow_peers: bool) -> None:
+def beside_peers(default: Explainer, rounds: int, in_full: bool) -> None:
     bundle, embedded = default.bundle, default.bundle.embed(SCRIPT)
     engines = [
         "autograd",
         "torch",
         *(["numba"] * bool(find_spec("numba"))),
-        *(["onnx"] * bool(find_spec("onnxruntime"))),
+        *(["onnx"] * bool(in_full and find_spec("onnxruntime"))),
     ]
     work: Work = {"whyflag": partial(default.explain, SCRIPT)}
     work["Captum integrated gradients"] = partial(peers.captum_ranking, default, SCRIPT, 1)
@@ -45,7 +45,7 @@ def beside_peers(default: Explainer, rounds: int, with_slow_peers: bool) -> None
         torch.mm, torch.from_numpy(embedded.vectors), StackedPass(networks).filters.flatten(1)
     )
     times = median_seconds(work, rounds)
-    if with_slow_peers:
+    if in_full:
         slow: Work = {
             name: partial(ranker, SCRIPT, 1)
             for name, ranker in peers.peers(default).items()

@@ -33,11 +33,12 @@ def test_a_saved_bundle_gives_the_same_answers(folder):
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", ["english", "powershell"])
-def test_each_format_version_opens_and_scores_as_it_did(version, name):
+@pytest.mark.parametrize("name", ["english", "powershell", "lstm", "custom"])
+def test_each_format_version_opens_and_scores_as_it_did(version, name, monkeypatch):
+    monkeypatch.setenv("WHYFLAG_ADAPTERS", "tests.letters:LetterDetector")
     folder = FIXTURES / f"format-{version}" / name
     expected = json.loads((folder / "expected.json").read_text())
-    results = whyflag.load(folder).explain_batch(list(expected))
+    results = whyflag.load(folder).explain_batch(list(expected), top_k=0)
     assert [result.score for result in results] == pytest.approx(list(expected.values()), abs=1e-5)
 
 

@@ -75,7 +75,8 @@ def build_corpus(
     out.mkdir(parents=True, exist_ok=True)
     counts = {}
     for role in get_args(Role):
-        rows, this_role, exact = [], set(), set()
+        rows: list[dict[str, str]] = []
+        this_role, exact = set(), set()
         for source in tqdm([each for each in sources if each.role == role], desc=role, disable=None):
             texts = list(scripts(clones / source.repository, source))
             Random(0).shuffle(texts)

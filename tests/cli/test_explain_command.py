@@ -1,0 +1,134 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.events import FORMATS, as_ecs, as_xml, split_records
+from tests.evtx_file import event_log
+from tests.support import CRADLE, HARMLESS
+from whyflag.cli.main import main
+from whyflag.cli.terminal import describe
+
+SCRIPT = f"# note\r\necho '\U0001f600'; {CRADLE}"
+HOSTILE = f"echo '<!-- <b>x</b> & \x1b[2J \u202e'; {CRADLE}"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Writes the files, explains them, and returns the exit code and both streams."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return main(
+            ["explain", *dict.fromkeys(name.partition("/")[0] for name in files), *options]
+        ), *capsys.readouterr()
+
+    return run
+
+
+def spans_in(output):
+    return [[span["text"] for span in json.loads(line)["spans"]] for line in output.splitlines()]
+
+
+def as_csv(rows):
+    writer = csv.DictWriter(text := io.StringIO(), rows[0], delimiter=";")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def test_one_script_has_the_same_highlights_in_every_kind_of_file(run, powershell):
+    ecs, xml, flat = (
+        split_records(form, SCRIPT, [7, 30])[::-1] for form in (as_ecs, as_xml, FORMATS["splunk"])
+    )
+    files = {
+        "plain.ps1": SCRIPT,
+        "wide.ps1": SCRIPT.encode("utf-16"),
+        "array.json": json.dumps(ecs, indent=2).encode("utf-16"),
+        "search.json": json.dumps({"hits": {"hits": [{"_source": each} for each in ecs]}}),
+        "lines.jsonl": "\r\n".join(map(json.dumps, [*ecs, {"EventID": 4624}])),
+        "rootless.xml": "".join(xml),
+        "viewer.XML": f'<?xml version="1.0"?><Events>{"".join(xml)}</Events>'.encode("utf-16"),
+        "export.csv": as_csv(flat),
+        "log.evtx": event_log(flat),
+    }
+    code, output, _ = run(files, "--format", "json")
+    assert (code, spans_in(output)) == (
+        1,
+        [[span.text for span in powershell.explain(SCRIPT).spans]] * len(files),
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "results"),
+    [
+        ({"a.ps1": HARMLESS}, 0, 1),
+        ({"d/a.ps1": HARMLESS, "d/b.ps1": CRADLE, "d/.hidden": CRADLE}, 1, 2),
+        ({"a.ps1": "powershell -e ZQBjAGgAb"}, 1, 1),
+        ({"bad.evtx": "not a log", "a.ps1": HARMLESS}, 2, 1),
+        ({"cut.jsonl": '{"Comm\n' + json.dumps({"CommandLine": CRADLE})}, 3, 1),
+    ],
+)
+def test_exit_codes_tell_clean_flagged_and_failed_apart(run, files, code, results):
+    actual, output, errors = run(files, "--format", "json")
+    assert (actual, output.count('"verdict"'), bool(errors)) == (code, results, code >= 2)
+
+
+def test_standard_input_goes_to_a_service(server, powershell, monkeypatch):
+    monkeypatch.setenv("WHYFLAG_API_KEY", "old-key")
+    command = [sys.executable, "-m", "whyflag", "explain", "--url", server.url, "--format", "json"]
+    for given in (SCRIPT.encode("utf-16"), json.dumps(split_records(as_ecs, SCRIPT, [9])).encode()):
+        finished = subprocess.run(command, input=given, capture_output=True)
+        assert (finished.returncode, spans_in(finished.stdout)) == (
+            1,
+            [[span.text for span in powershell.explain(SCRIPT).spans]],
+        )
+
+
+@pytest.mark.parametrize(("form", "markup"), [("text", "<b>x</b>"), ("html", "&lt;b&gt;x&lt;/b&gt;")])
+def test_hostile_text_and_names_are_shown_inert(run, form, markup):
+    _, output, _ = run({"a\x1b[2J.ps1": HOSTILE}, "--format", form)
+    assert all(each in output for each in (markup, "U+001B", "U+202E"))
+    assert not {"\x1b", "\u202e"} & set(output)
+
+
+def test_the_only_escapes_in_colour_are_ours(powershell):
+    shown = describe("a.ps1", HOSTILE, powershell.explain(HOSTILE), colour=True)
+    assert "\x1b[0m" in shown
+    assert "\x1b[2J" not in shown
+
+
+def test_sarif_regions_land_on_the_spans_after_an_emoji_and_crlf(run, powershell):
+    _, output, _ = run({"my file.ps1": SCRIPT, "clean.ps1": HARMLESS}, "--format", "sarif")
+    (log,) = json.loads(output)["runs"]
+    (result,) = log["results"]
+    places = [each["physicalLocation"] for each in result["locations"] + result["relatedLocations"]]
+    lines = [line.encode("utf-16-le") for line in SCRIPT.splitlines()]
+    covered = [
+        lines[at["startLine"] - 1][2 * at["startColumn"] - 2 : 2 * at["endColumn"] - 2].decode("utf-16-le")
+        for at in (place["region"] for place in places)
+    ]
+    assert covered == [span.text for span in powershell.explain(SCRIPT).spans]
+    assert (log["columnKind"], places[0]["artifactLocation"]["uri"]) == ("utf16CodeUnits", "my%20file.ps1")
+
+
+@pytest.mark.parametrize(
+    ("host", "keys", "warns"), [("0.0.0.0", "", True), ("0.0.0.0", "a", False), ("::1", "", False)]
+)
+def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
+    monkeypatch.setenv("WHYFLAG_API_KEYS", keys)
+    for name in [
+        "uvicorn.run",
+        "whyflag.api.app.create_app",
+        "whyflag.serving.logs.configure_logging",
+        "whyflag.serving.process.tune_process",
+    ]:
+        monkeypatch.setattr(name, lambda *arguments, **options: None)
+    assert main(["serve", "--host", host]) == 0
+    assert ("NO API KEYS" in caplog.text) == warns

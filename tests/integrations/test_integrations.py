@@ -1,0 +1,154 @@
+"""Each through its maker's own library, against a running service."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from load_tests.processes import ROOT
+from tests.events import FORMATS, split_records
+from tests.support import CRADLE, HARMLESS, program
+from whyflag.integrations import cortex
+from whyflag.integrations.splunk.__main__ import build_app
+
+SCRIPT = f"# note\r\necho '\U0001f600'; {CRADLE}"
+CORTEX = Path(cortex.__file__).parent
+
+
+@pytest.fixture
+def highlights(powershell):
+    return [span.text for span in powershell.explain(SCRIPT).spans]
+
+
+def analyze(folder, server, key="new-key", **observable):
+    (folder / "input").mkdir(exist_ok=True)
+    (folder / "input/script.ps1").write_bytes(SCRIPT.encode("utf-16"))
+    (folder / "input/input.json").write_text(
+        json.dumps({"config": {"url": server.url, "key": key}, **observable})
+    )
+    subprocess.run([sys.executable, CORTEX / "analyzer.py", folder], check=False)
+    return json.loads((folder / "output/output.json").read_text())
+
+
+@pytest.mark.parametrize(
+    "observable", [{"dataType": "other", "data": SCRIPT}, {"dataType": "file", "file": "script.ps1"}]
+)
+def test_cortex_reports_the_verdict_highlights_and_true_indicators(tmp_path, server, highlights, observable):
+    report = analyze(tmp_path, server, **observable)
+    assert report["summary"]["taxonomies"][0]["level"] == "malicious"
+    assert [each["text"] for each in report["full"]["shown"]["highlights"]] == highlights
+    assert [(each["dataType"], each["data"]) for each in report["artifacts"]] == [
+        ("url", "http://192.0.2.7/a.ps1"),
+        ("ip", "192.0.2.7"),
+    ]
+
+
+def test_cortex_calls_a_benign_script_safe(tmp_path, server):
+    assert (
+        analyze(tmp_path, server, dataType="other", data=HARMLESS)["summary"]["taxonomies"][0]["level"]
+        == "safe"
+    )
+
+
+def test_a_cortex_error_names_the_cause_and_not_the_key(tmp_path, server):
+    report = analyze(tmp_path, server, "a-wrong-secret", dataType="other", data=HARMLESS)
+    assert (report["success"], "API key" in report["errorMessage"]) == (False, True)
+    assert "a-wrong-secret" not in json.dumps(report)
+
+
+def test_the_cortex_flavor_names_a_program_that_can_be_run():
+    assert os.access(
+        CORTEX / Path(json.loads((CORTEX / "Whyflag.json").read_text())["command"]).name, os.X_OK
+    )
+
+
+def splunk_search(folder, server, rows, key="new-key"):
+    """Speaks Splunk's chunked protocol to the packaged app, in a Python that has no site packages."""
+    build_app(folder / "app.tgz")
+    with tarfile.open(folder / "app.tgz") as archive:
+        archive.extractall(folder, filter="data")
+    (folder / "whyflag/local").mkdir()
+    (folder / "whyflag/local/whyflag.conf").write_text(f"[service]\nurl = {server.url}\napi_key = {key}\n")
+    writer = csv.DictWriter(table := io.StringIO(), rows[-1])
+    writer.writeheader()
+    writer.writerows(rows)
+    arguments = ["field=ScriptBlockText"]
+    search = {
+        "args": arguments,
+        "raw_args": arguments,
+        "dispatch_dir": str(folder),
+        "splunk_version": "9.4.0",
+    }
+    search |= {"earliest_time": "0", "latest_time": "0", "search": "", "sid": "1"}
+    sent = b""
+    for metadata, body in [
+        ({"action": "getinfo", "searchinfo": search}, ""),
+        ({"action": "execute", "finished": True}, table.getvalue()),
+    ]:
+        parts = json.dumps(metadata).encode(), body.encode()
+        sent += b"chunked 1.0,%d,%d\n%s%s" % (*map(len, parts), *parts)
+    command = [sys.executable, "-I", "-S", folder / "whyflag/bin/whyflag_command.py"]
+    output = subprocess.run(command, input=sent, capture_output=True, check=True).stdout
+    sizes, _, last = output.rpartition(b"chunked 1.0,")[2].partition(b"\n")
+    return list(csv.DictReader(io.StringIO(last[int(sizes.split(b",")[0]) :].decode(), newline="")))
+
+
+def test_splunk_joins_parts_and_keeps_fields_after_an_empty_row(tmp_path, server, highlights):
+    empty, *parts = splunk_search(
+        tmp_path, server, [{}, *split_records(FORMATS["splunk"], SCRIPT, [7, 30])[::-1]]
+    )
+    assert ("no script" in empty["whyflag_error"], empty["whyflag_verdict"]) == (True, "")
+    assert [(row["whyflag_verdict"], row["whyflag_spans"].split("\n")) for row in parts] == [
+        ("malicious", highlights)
+    ] * 3
+
+
+def test_a_splunk_row_says_when_the_service_refused(tmp_path, server):
+    (row,) = splunk_search(tmp_path, server, [{"ScriptBlockText": HARMLESS}], key="wrong")
+    assert "API key" in row["whyflag_error"]
+
+
+@pytest.mark.anyio
+async def test_the_kserve_client(server, highlights):
+    from kserve import InferenceRESTClient, RESTConfig
+
+    client, key = InferenceRESTClient(RESTConfig(protocol="v1")), {"Authorization": "Bearer new-key"}
+    body = {"instances": [SCRIPT, {"text": HARMLESS, "top_k": 1}, 7]}
+    assert await client.is_server_live(server.url)
+    assert await client.is_model_ready(server.url, "powershell")
+    predicted = await client.infer(server.url, body, "powershell", headers=key)
+    explained = await client.explain(server.url, "powershell", body, headers=key)
+    await client.close()
+    assert [each.get("verdict") for each in predicted["predictions"]] == ["malicious", "benign", None]
+    first, second, bad = explained["explanations"]
+    assert ([span["text"] for span in first["spans"]], len(second["spans"])) == (highlights, 1)
+    assert bad == {"error": "the text must be a string"}
+
+
+@pytest.fixture
+def example_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("WHYFLAG_API_KEY", "new-key")
+    monkeypatch.setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
+    monkeypatch.setenv("POWERSHELL_UPDATECHECK", "Off")
+    (tmp_path / "a [1].ps1").write_bytes(SCRIPT.encode("utf-16"))
+    return tmp_path / "a [1].ps1"
+
+
+def test_the_curl_example(server, example_file, highlights):
+    program("curl")
+    answer = json.loads(
+        subprocess.check_output(["sh", ROOT / "docs/examples/explain.sh", example_file, server.url])
+    )
+    assert [span["text"] for span in answer["spans"]] == highlights
+
+
+def test_the_powershell_example_lands_on_the_spans_after_an_emoji(server, example_file, highlights):
+    call = f"& '{ROOT}/docs/examples/explain.ps1' '{example_file}' {server.url} | ConvertTo-Json -Depth 4"
+    answer = json.loads(subprocess.check_output([program("pwsh"), "-NoProfile", "-Command", call]))
+    assert (answer["Verdict"], [each["Text"] for each in answer["Highlights"]]) == ("malicious", highlights)
