@@ -17,7 +17,7 @@ def _name(chunk, name):
 
 def _element(chunk, tag, content, name=None):
     """`content` is a string, or the arguments of each child."""
-    chunk += struct.pack("<BHI", 0x41 if name else 0x01, 0xFFFF, 0)
+    chunk += struct.pack("<BI", 0x41 if name else 0x01, 0)
     start = len(chunk)
     _name(chunk, tag)
     if name:

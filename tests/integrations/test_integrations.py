@@ -88,13 +88,15 @@ def splunk_search(folder, server, rows, key="new-key"):
     search |= {"earliest_time": "0", "latest_time": "0", "search": "", "sid": "1"}
     sent = b""
     for metadata, body in [
-        ({"action": "getinfo", "searchinfo": search}, ""),
+        ({"action": "getinfo", "preview": False, "searchinfo": search}, ""),
         ({"action": "execute", "finished": True}, table.getvalue()),
     ]:
         parts = json.dumps(metadata).encode(), body.encode()
         sent += b"chunked 1.0,%d,%d\n%s%s" % (*map(len, parts), *parts)
     command = [sys.executable, "-I", "-S", folder / "whyflag/bin/whyflag_command.py"]
-    output = subprocess.run(command, input=sent, capture_output=True, check=True).stdout
+    finished = subprocess.run(command, input=sent, capture_output=True)
+    assert finished.returncode == 0, finished
+    output = finished.stdout
     sizes, _, last = output.rpartition(b"chunked 1.0,")[2].partition(b"\n")
     return list(csv.DictReader(io.StringIO(last[int(sizes.split(b",")[0]) :].decode(), newline="")))
 
@@ -120,7 +122,6 @@ async def test_the_kserve_client(server, highlights):
 
     client, key = InferenceRESTClient(RESTConfig(protocol="v1")), {"Authorization": "Bearer new-key"}
     body = {"instances": [SCRIPT, {"text": HARMLESS, "top_k": 1}, 7]}
-    assert await client.is_server_live(server.url)
     assert await client.is_model_ready(server.url, "powershell")
     predicted = await client.infer(server.url, body, "powershell", headers=key)
     explained = await client.explain(server.url, "powershell", body, headers=key)

@@ -22,8 +22,8 @@ def as_csv(path, examples):
     return str(path)
 
 
-def train(tmp_path, name, *options):
-    data = as_csv(tmp_path / "data.csv", marker_examples(60))
+def train(tmp_path, name, *options, examples=60):
+    data = as_csv(tmp_path / "data.csv", marker_examples(examples))
     assert (
         main(
             [
@@ -56,7 +56,7 @@ def test_a_seed_fixes_the_bundle(tmp_path):
 
 
 def test_an_lstm_trains_and_is_served_through_autograd(tmp_path):
-    explainer = train(tmp_path, "lstm", "--architecture", "small-lstm")
+    explainer = train(tmp_path, "lstm", "--architecture", "small-lstm", "--epochs", "4", examples=1000)
     result = explainer.explain(f"{filler(6)} {MARKER} river")
     assert (explainer.engine.name, result.label, result.votes.agree) == ("autograd", "positive", 4)
     assert MARKER in result.spans[0].text
