@@ -35,6 +35,11 @@ def test_a_missing_part_is_named_and_another_hosts_is_not_joined(client):
     ]
 
 
+def test_an_emptied_part_counts_as_missing(client):
+    emptied, rest = results_of(client, [as_xml("", 1, 2), as_xml("echo hi", 2, 2)])
+    assert (emptied["error"]["code"], rest["verdict"]) == ("no_script", "inconclusive")
+
+
 def test_a_threat_with_a_part_missing_is_still_malicious(client):
     assert results_of(client, [as_xml(CRADLE, 1, 3)])[0]["verdict"] == "malicious"
 

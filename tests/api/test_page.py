@@ -61,6 +61,12 @@ def test_the_keyboard_goes_from_the_ranked_list_to_a_highlight(page, powershell)
     expect(page.locator("mark:focus")).to_have_text(powershell.explain(CRADLE).spans[0].text)
 
 
+def test_the_heaviest_highlight_is_in_sight_at_once(page):
+    page.set_viewport_size({"width": 1280, "height": 1400})
+    paste(page, "Get-Date\n" * 100 + CRADLE)
+    expect(page.locator('mark[data-rank="0"]')).to_be_in_viewport()
+
+
 def test_submitted_text_is_only_ever_text(page):
     paste(page, f"echo '<!-- <b>x</b> <img src=x> & \x1b \u202e'; {CRADLE}")
     expect(page.locator(".line")).to_contain_text("<!-- <b>x</b> <img src=x> & <U+001B> <U+202E>")

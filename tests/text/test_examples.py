@@ -56,7 +56,7 @@ def test_a_folder_per_label(tmp_path):
     ("name", "content", "cause"),
     [
         ("a.jsonl", b'{"text": "a", "label": "b"}\nsecret', "line 2: not a JSON object"),
-        ("a.jsonl", b'{"text": "secret"}', "line 1: label: Field required"),
+        ("a.jsonl", b'{"text": "secret"}', "line 1: it has no label"),
         ("a.jsonl", b'{"text": "secret \\ud800", "label": "b"}', "line 1: .*surrogate"),
         ("a.jsonl.gz", b"secret", "Not a gzipped file"),
         ("a.jsonl", b"\n", "no examples"),
@@ -82,3 +82,15 @@ def test_a_declared_charset_is_believed():
     assert decode_text("é".encode("cp850"), "cp850") == "é"
     with pytest.raises(InvalidInputError, match="charset"):
         decode_text(b"\xff", "utf-8")
+
+
+@pytest.mark.parametrize(
+    "text", ["echo caf\u00e9 \u7ef7\u594b\u9540\u4ec5", "echo 'charset=windows-1252 caf\u00e9'"]
+)
+def test_valid_utf8_is_never_taken_for_another_encoding(text):
+    assert decode_text(text.encode()) == text
+
+
+def test_utf16_with_no_mark_is_refused_and_not_misread():
+    with pytest.raises(InvalidInputError, match="byte order mark"):
+        decode_text("iex $p".encode("utf-16-le"))

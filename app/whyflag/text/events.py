@@ -85,7 +85,7 @@ def _part(record: object) -> _Part:
             return _Part(None, 1, 1, command)
         raise NoScriptError("the record has no script block and no command line")
     # A last part can be empty, and shippers drop empty fields.
-    if script is None and (number != total or _first(fields, _ID) is None):
+    if not script and (number != total or _first(fields, _ID) is None):
         raise NoScriptError("the record has no script block and no command line")
     if script and script.lstrip().startswith(_CIPHERTEXT):
         raise InvalidInputError("the script is encrypted by Protected Event Logging; decrypt it first")

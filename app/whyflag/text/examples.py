@@ -88,6 +88,10 @@ def _example(row: dict[str, Any], place: str) -> Example:
             fields[name] = written
         elif isinstance(value, list):
             fields[name] = value
+    if missing := [name for name in ("text", "label") if name not in fields]:
+        raise DataError(
+            f"{place}: it has no {' and no '.join(missing)}; a table's first row must name its columns"
+        )
     try:
         if isinstance(fields.get("rationale"), str):
             fields["rationale"] = TypeAdapter(list[tuple[int, int]]).validate_json(fields["rationale"])

@@ -17,9 +17,13 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
             return data.decode(charset).removeprefix("\ufeff")
         except (LookupError, ValueError):
             raise InvalidInputError("the declared charset is unknown, or the bytes are not in it") from None
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise InvalidInputError("not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    )
+    # The library's own favourite can be Windows-1252 for valid UTF-8.
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None or str(match).count("\0", 0, 400) > min(len(data), 400) / 4:
+        raise InvalidInputError("not text in UTF-8, Windows-1252, or UTF-16 or UTF-32 with a byte order mark")
     return str(match)
 
 

@@ -43,7 +43,7 @@ function codeView(text, spans, marks) {
     let position = start;
     for (const span of spans.filter((each) => each.from < end && each.to > start)) {
       const [from, to] = [Math.max(span.from, start), Math.min(span.to, end)];
-      const mark = shaded(element("mark", { tabindex: "-1" }, ...stretch(from, to)), span);
+      const mark = shaded(element("mark", { tabindex: "-1", "data-rank": span.rank }, ...stretch(from, to)), span);
       marks[span.rank] ??= mark;
       nodes.push(...stretch(position, from), mark);
       position = to;
@@ -85,4 +85,13 @@ export function evidenceView(text, given) {
   const items = spans.toSorted((first, second) => first.rank - second.rank).map((span) => rankedItem(span, marks));
   if (items.length) view.append(element("ol", { class: "ranked", "aria-label": "Highlights by weight" }, ...items));
   return view;
+}
+
+/** Scrolls each text, and not the page, to its heaviest highlight. */
+export function showHeaviest() {
+  for (const view of document.querySelectorAll(".code")) {
+    const mark = view.querySelector('mark[data-rank="0"]');
+    const below = mark ? mark.getBoundingClientRect().top - view.getBoundingClientRect().top : 0;
+    view.scrollTop += below - view.clientHeight / 2;
+  }
 }

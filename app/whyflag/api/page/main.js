@@ -1,4 +1,4 @@
-import { evidenceView } from "./evidence.js";
+import { evidenceView, showHeaviest } from "./evidence.js";
 import { defanged, element, facts, shortened, visible } from "./text.js";
 import { ticket } from "./ticket.js";
 
@@ -79,6 +79,7 @@ function show(results) {
   byId("indicators").hidden = !items.length;
   byId("ticket").hidden = true;
   byId("result").hidden = false;
+  showHeaviest();
 }
 
 async function submit({ moveFocus = true } = {}) {
