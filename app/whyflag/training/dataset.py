@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +28,6 @@ class Dataset:
     sequences: list[Integers]  # into keys
     labels: Positions
     families: Positions
-
-    def only(self, kept: NDArray[np.bool_]) -> "Dataset":
-        return Dataset(
-            self.keys, list(compress(self.sequences, kept)), self.labels[kept], self.families[kept]
-        )
 
 
 def tokenize_examples(examples: Sequence[Example], tokenizer: Tokenizer, labels: list[str]) -> Dataset:

@@ -37,7 +37,6 @@ class Recipe(BaseModel):
     planted_share: float = 0.0  # of examples that are set inside a negative one
     snippets: int = 0  # very short negatives that are added to each batch
     rewrites: bool = False
-    doubt: float = 1.0  # a negative example is left out if a second opinion on it is above this
     false_positive_rate: float | None = Field(None, gt=0, lt=1)
     suspicious_rate: float | None = Field(None, gt=0, lt=1)
 
@@ -58,7 +57,7 @@ RECIPES = {
         planted_share=0.5,
         snippets=4,
         rewrites=True,
-        false_positive_rate=0.003,
+        false_positive_rate=0.005,
         suspicious_rate=0.02,
     ),
     "english": Recipe(
