@@ -1,6 +1,7 @@
 """The default: tokens that push the detector toward its answer and that the surrogates back.
 
 The best are taken and removed, and the detector is asked again, which uncovers evidence that they hid.
+It stops when the verdict is gone. If the spans run out first, they are widened.
 """
 
 from collections.abc import Sequence
@@ -20,15 +21,18 @@ _LEAST_COMPANY = 0.02  # so that evidence which only a later round uncovers stil
 class Tuning:
     """Chosen on the validation files."""
 
-    rounds: int = 4
+    rounds: int = 8  # at most
     unbacked: float = 0.5  # what a token keeps when no surrogate agrees; 1 ranks without them
-    reach: int = 200  # tokens within which pieces of evidence support each other
+    reach: int = 100  # tokens within which pieces of evidence support each other
     floor: float = 0.005  # of the evidence taken so far; anything weaker is noise
-    neighbour: float = 0.05  # of the strongest token's value, for a word to join a phrase
-    needed_neighbour: float = 0.003  # the same, when single words fall short of the verdict
+    neighbour: float = 0.3  # of the strongest token's value, for a word to join a phrase
+    needed_neighbour: float = 0.07  # the same, when single words fall short of the verdict
     shortfall: float = 2.5  # a removal achieves this much less than its contribution promises
-    overshoot: float = 1.0  # how far past the deciding margin to go before stopping, in logits
+    overshoot: float = 0.05  # how far past the deciding margin to go before stopping, in logits
     fewest: int = 3
+    stride: float = 0.15  # of the margin that is left, which a round's picks must promise
+    widening: tuple[float, ...] = (0.05, 0.01, 0.001)  # `neighbour` in further rounds, when no span is left
+    hopeless: float = 0.6  # with this share of the margin still standing, wider phrases would not undo it
 
 
 TUNED = Tuning()
@@ -43,9 +47,17 @@ def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = TUNED) -> list[
         ]
         if not active or rounds_left == 1:
             break
-        remaining = [search.case.embedded.only(search.kept) for search in active]
-        results = engine.gradients(remaining, [search.case.target for search in active], ensemble=False)
+        results = _ask_again(engine, active)
+    for share in tuning.widening:
+        if active := [each for each in searches if each.could_widen]:
+            for search, gradients in zip(active, _ask_again(engine, active), strict=True):
+                search.widen(gradients, share)
     return [search.phrases.picks for search in searches]
+
+
+def _ask_again(engine: Engine, searches: "Sequence[_Search]") -> list[Gradients]:
+    remaining = [search.case.embedded.only(search.kept) for search in searches]
+    return engine.gradients(remaining, [search.case.target for search in searches], ensemble=False)
 
 
 class _Search:
@@ -55,23 +67,26 @@ class _Search:
         self.phrases = Phrases(case.text, case.tokens, case.options.top_k)
         self._trust, self._company = _trust(case, tuning), _company(case, tuning.reach)
         self._strongest = 0.0
+        self._unexplained: list[float] = []  # of the margin, each time the detector was asked
+
+    @property
+    def could_widen(self) -> bool:
+        first, last = self._unexplained[0], self._unexplained[-1]
+        return 0 <= last < self._tuning.hopeless * first and bool(self.kept.any())
 
     def take(self, gradients: Gradients, rounds_left: int) -> bool:
         """Take this round's share of the spans, and say whether another round could add any."""
         case, tuning, phrases = self.case, self._tuning, self.phrases
-        logits = gradients.logits[0].tolist()
-        margin = (len(logits) * logits[case.target] - sum(logits)) / (len(logits) - 1)
-        unexplained = margin - case.deciding_margin + tuning.overshoot
-        if len(gradients.positions) == 0 or (unexplained < 0 and len(phrases) >= tuning.fewest):
+        unexplained, positions, values = self._read(gradients)
+        if len(positions) == 0 or (unexplained < 0 and len(phrases) >= tuning.fewest):
             return False
-        positions = self.kept.nonzero()[0][gradients.positions]
-        values = gradients.contribution * self._trust[positions] * self._company[positions]
         self._strongest = max(self._strongest, float(values.max()))
         order = (-_with_neighbours(values, positions)).argsort(kind="stable")[: 4 * case.options.top_k]
         candidates = positions[order].tolist()
 
         by_position = dict(zip(positions.tolist(), values.tolist(), strict=True))
         room, taken = max(1, phrases.room(candidates[0])), 0
+        promised = phrases.total + tuning.stride * unexplained
         for position in candidates:
             value = by_position[position]
             if value <= tuning.floor * phrases.total or not self.kept[position]:
@@ -81,9 +96,33 @@ class _Search:
             if removed := phrases.add(position, by_position, least):
                 self.kept[removed.start : removed.stop] = False
                 taken += 1
-            if taken * rounds_left >= room and (rounds_left > 1 or phrases.is_full):
+            has_its_share = taken * rounds_left >= room and len(phrases.picks) >= tuning.fewest
+            if phrases.is_full or (rounds_left > 1 and has_its_share and phrases.total >= promised):
                 break
         return taken > 0 and not phrases.is_full and bool(self.kept.any())
+
+    def widen(self, gradients: Gradients, share: float) -> None:
+        """If the verdict still stands, let the phrases take in the words beside them that now matter."""
+        _, positions, values = self._read(gradients)
+        if self.could_widen:
+            self.phrases.widen(
+                dict(zip(positions.tolist(), values.tolist(), strict=True)), share * self._strongest
+            )
+            for first, last, _ in self.phrases.picks:
+                self.kept[first : last + 1] = False
+
+    def _read(self, gradients: Gradients) -> tuple[float, Positions, Floats]:
+        """The margin that is still to be explained, and the tokens that have a value."""
+        logits = gradients.logits[0].tolist()
+        margin = (len(logits) * logits[self.case.target] - sum(logits)) / (len(logits) - 1)
+        unexplained = margin - self.case.deciding_margin + self._tuning.overshoot
+        self._unexplained.append(unexplained)
+        positions = self.kept.nonzero()[0][gradients.positions]
+        return (
+            unexplained,
+            positions,
+            gradients.contribution * self._trust[positions] * self._company[positions],
+        )
 
 
 def _trust(case: Case, tuning: Tuning) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from whyflag.explain.methods.case import Pick
 from whyflag.text.tokens import SUBMITTED, Tokens
 
-LONGEST_PHRASE = 30  # characters; a single token may be longer
-_LONGEST_BRIDGE = 3  # tokens from a phrase's edge to the next one that is worth including
+LONGEST_PHRASE = 40  # characters; a single token may be longer
+_LONGEST_BRIDGE = 5  # tokens from a phrase's edge to the next one that is worth including
 _JOINER = re.compile(r"[ \t]{0,3}|[-\\]")
 _UNBROKEN = re.compile(r"[^\s'\"()\[\]]*+")
 _SHORTEST_BLOB = 60
@@ -63,6 +63,16 @@ class Phrases:
         self.picks.append(Pick(first, last, sum(max(values.get(each, 0), 0) for each in phrase)))
         self.total += self.picks[-1].value
         return phrase
+
+    def widen(self, values: Mapping[int, float], least: float) -> None:
+        """`values` are of tokens that no highlight holds yet."""
+        for number, (first, last, value) in enumerate(self.picks):
+            if self._tokens.layer_anchored_at(first) is None:
+                last = self._extend(last, first, 1, values, least)
+                first = self._extend(first, last, -1, values, least)
+                self._taken.update(range(first, last + 1))
+                added = sum(max(values.get(each, 0), 0) for each in range(first, last + 1))
+                self.picks[number] = Pick(first, last, value + added)
 
     def _blob_around(self, position: int) -> tuple[int, int] | None:
         """The first and last token of data in a home-made encoding, such as `4d%5a%90`, around this one."""
