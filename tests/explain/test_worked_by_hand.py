@@ -86,6 +86,15 @@ def test_consensus_uncovers_the_repeat_that_the_first_one_hid(engine):
     assert [span.start for span in explainer.explain("a, b, a").spans] == [0, 6]
 
 
+@pytest.mark.parametrize(("bias", "last"), [(-0.1, "d e"), (-1, "d")])
+def test_consensus_widens_a_span_only_while_the_verdict_stands(engine, bias, last):
+    # Without a to d, the margin is e's 0.15 plus the bias.
+    bundle = one_filter_per_word(engine, [10, 9, 8, 7, 0.15], [[0] * 5]).bundle
+    bundle.detector.head.bias[1] = bias
+    result = explainer_of(bundle, engine).explain("a, b, c, d e", top_k=4)
+    assert [span.text for span in result.spans] == ["a", "b", "c", last]
+
+
 def test_of_two_equal_contributions_consensus_prefers_the_one_with_backing(engine):
     explainer = one_filter_per_word(engine, [2, 2], [[50, 0]])
     assert [span.text for span in explainer.explain("a, b").spans] == ["b", "a"]
