@@ -75,6 +75,8 @@ def test_a_process_command_line_is_read_and_not_its_parents(client, record):
         ('<!DOCTYPE a [<!ENTITY b "c">]><Event><Data Name="CommandLine">&b;</Data></Event>', "entities"),
         ({"ScriptBlockText": "-----BEGIN CMS-----\nAAAA"}, "encrypted"),
         ({"ScriptBlockText": "a", "MessageNumber": 3, "MessageTotal": 2}, "above its total"),
+        ({"ScriptBlockText": "a", "MessageNumber": [3, 3], "MessageTotal": [2, 2]}, "above its total"),
+        ({"ScriptBlockText": "a", "MessageNumber": [1, 2], "MessageTotal": 2}, "several part numbers"),
         ({"ScriptBlockText": "a", "MessageNumber": 1, "MessageTotal": 10**9}, "whole numbers"),
     ],
 )

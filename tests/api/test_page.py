@@ -1,9 +1,12 @@
 """The analyst page in a real browser."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from load_tests.measure import script_of
+from tests.events import as_ecs, as_xml
 from tests.support import CRADLE, HARMLESS, encoded_command, program
 
 SCRIPT = f"# \U0001f600\r\necho '\U0001f600'; {CRADLE}\rGet-Date"
@@ -52,6 +55,14 @@ def test_highlights_land_on_their_characters_after_emoji_and_crlf(page, powershe
     spans = sorted(powershell.explain(SCRIPT).spans, key=lambda span: span.start)
     assert page.locator('.line[data-number="2"] mark').all_text_contents() == [span.text for span in spans]
     assert page.locator(".line").all_text_contents() == SCRIPT.splitlines()
+
+
+def test_pasted_events_are_read_as_events(page):
+    paste(page, as_xml(HARMLESS, 1, 2), "inconclusive")
+    expect(page.locator("#warnings")).to_contain_text("missing: 2")
+    choose(page, "\r\n".join(map(json.dumps, [{"CommandLine": HARMLESS}, as_ecs(CRADLE, 1, 1)])))
+    assert page.locator(".line").all_text_contents() == [CRADLE]
+    expect(page.locator("#warnings")).to_contain_text("2 scripts")
 
 
 def test_the_keyboard_goes_from_the_ranked_list_to_a_highlight(page, powershell):

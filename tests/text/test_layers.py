@@ -11,6 +11,7 @@ from whyflag.text.tokenizers import TOKENIZERS
 
 tokenizer = TOKENIZERS["powershell"]
 CODE = "Write-Output 'decoded and read'"
+FOREIGN = ["Копирование завершено", "備份作業已經順利完成了"]
 
 
 def layers(text):
@@ -79,6 +80,13 @@ def test_look_alikes_are_not_decoded(text):
         (f"$a = '{CODE.encode().hex()}'", "hexadecimal", CODE),
         ("[char]73 + [CHAR](69) + [char]0x58", "character-codes", "IEX"),
         ("[char]73 + [char]69 + [char]0xD83D + [char]0xDE00", "character-codes", "IE😀"),
+        ("-join ([char]105, [char]101,[char]120)", "character-codes", "iex"),
+        ("'{2}{1}{0}' -f [char]120, [char]101, [char]105", "format", "iex"),
+        ("[char[]](105, 101, 120, 32, 35, 8212)", "character-codes", "iex #\u2014"),
+        (from_base64(zlib.compress(CODE.encode())), "deflate", CODE),
+        *[(from_base64(text.encode("utf-16-le")), "base64", text) for text in FOREIGN],
+        ("[Convert]::FromBase64String('aGVs bG8g d29y bGQ=')", "base64", "hello world"),
+        (f'powershell -e "{ECHO_HI[:8]} {ECHO_HI[8:]}"', "encoded-command", "echo hi"),
         ("-join [char[]](105, 101, 0x78)", "character-codes", "iex"),
         ("[Text.Encoding]::ASCII.GetString(@(104,105,33))", "character-codes", "hi!"),
         ("('Wri' + (\"te-\" + 'Ho') + [char]115 + 't')", "concatenation", "Write-Host"),
@@ -110,6 +118,19 @@ def test_what_decodes_of_cut_base64_is_shown():
     assert unread("powershell -e ZQBjAGgAb") == ["cut_encoding"]
     assert unread("[Convert]::FromBase64String('aGVsbG8gd29ybG") == ["cut_encoding"]
     assert unread(from_base64(gzip.compress(CODE.encode())[:-14])) == ["cut_encoding"]
+
+
+@pytest.mark.parametrize("length", range(56, 60))
+@pytest.mark.parametrize("ending", ["", "\r\n", "...", "\u2026 (shortened)"])
+@pytest.mark.parametrize("opening", ["[Convert]::FromBase64String('", "$s = '"])
+def test_base64_that_breaks_off_anywhere_is_cut(opening, length, ending):
+    assert unread(opening + base64.b64encode(CODE.encode() * 2).decode()[:length] + ending) == [
+        "cut_encoding"
+    ]
+
+
+def test_a_shortened_encoded_command_is_cut():
+    assert unread(f"powershell -e {ECHO_HI[:8]}...") == ["cut_encoding"]
 
 
 def test_binary_data_is_not_taken_for_unread_code():
@@ -164,6 +185,23 @@ def test_indicators_come_from_every_layer():
         ("url", "http://files.example/a", 0),
         ("url", "https://b.example/c", 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "urls"),
+    [
+        ("iwr 'https://a.example/file(1).exe'", ["https://a.example/file(1).exe"]),
+        ("iwr 'https://a.example/b;c=1?d=1,2'", ["https://a.example/b;c=1?d=1,2"]),
+        ("(iwr https://a.example/b);echo c", ["https://a.example/b"]),
+        ("iwr https://a.example/b;echo c", ["https://a.example/b"]),
+        ("'http://a.example,http://b.example'", ["http://a.example", "http://b.example"]),
+        ('iwr "http://a.exa`mple/b`nc"', ["http://a.example/b"]),
+        ("iwr 'http://[2001:db8::1]'", ["http://[2001:db8::1]"]),
+        ('iwr "http://$($name):80/a"', []),
+    ],
+)
+def test_a_url_comes_back_whole(text, urls):
+    assert [value for _, value, _ in indicators(text)] == urls
 
 
 def test_names_and_versions_are_not_indicators():

@@ -7,6 +7,8 @@ from whyflag.evaluation.lexer_check import compare
 from whyflag.text.powershell.lexer import lex, plain_punctuation
 from whyflag.text.tokenizers import TOKENIZERS
 
+# Commands whose last word goes on through a `#`.
+GLUED = ["echo ${a}", "echo (1) $a", "echo {1} 1", "echo a`;1", "echo a,\n1", "echo `\n 1", "echo a `\r\n 1"]
 # Each script, and its strings and comments.
 CASES = {
     'echo \'it\'\'s\' "a `" "" b"': ["'it''s'", '"a `" "" b"'],
@@ -28,6 +30,9 @@ CASES = {
     "tool --% it's # raw\necho 'b'": ["'b'"],
     "echo a `\n# note": ["# note"],
     "if (1 \u2013eq 1) { '#' }": ["'#'"],
+    **{f"{before}#; echo b": [] for before in GLUED},
+    "if ($a) { $b = (1).c#note\n}": ["#note"],
+    "$a = ${b}#note": ["#note"],
     "echo '😀' # 😀": ["'😀'", "# 😀"],
 }
 
@@ -64,7 +69,16 @@ def test_the_comparison_notices_a_difference():
 
 @pytest.mark.parametrize(
     "before",
-    ["# note\r", "'#'; ", "# SIG # Begin signature block\n", "<# a #>", "echo a#b; ", "echo $a#; ", '"`""; '],
+    [
+        "# note\r",
+        "'#'; ",
+        "# SIG # Begin signature block\n",
+        "<# a #>",
+        "echo a#b; ",
+        "cmd.exe /c echo # & ",
+        "echo $a#; ",
+        '"`""; ',
+    ],
 )
 def test_code_cannot_hide_as_a_comment(before):
     assert "invoke-expression" in TOKENIZERS["powershell"].tokenize(before + "iex $p").keys

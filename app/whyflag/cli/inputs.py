@@ -17,6 +17,7 @@ from whyflag.text.files import decode_text, files_under
 STANDARD_INPUT = Path("-")
 _MOST_SCRIPT_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # in UTF-32, with its mark
 _MOST_EXPORT_BYTES = 2**30
+_SAYS_NOTHING = ("", ".txt", ".log")
 _LOOKS_LIKE = {"xml": rb"<(?:\?xml|Events?[\s>])", "json": rb'\[?\s*\{\s*"[^"\n]*"\s*:', "evtx": b"ElfFile"}
 
 
@@ -39,15 +40,19 @@ class Item:
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:
-    return [file for path in paths for file in (files_under(path) or [path] if path.is_dir() else [path])]
+    return [
+        file
+        for path in paths
+        for file in (files_under(path, with_hidden=True) or [path] if path.is_dir() else [path])
+    ]
 
 
 def items_in(path: Path, form: str) -> Iterator[Item]:
     try:
-        form = (
-            FORMATS.get(path.suffix.lower(), "script") if form == "auto" and path != STANDARD_INPUT else form
-        )
-        data = _read(path, _MOST_SCRIPT_BYTES if form == "script" else _MOST_EXPORT_BYTES)
+        if form == "auto" and path.suffix.lower() not in _SAYS_NOTHING:
+            form = FORMATS.get(path.suffix.lower(), "script")
+        may_be_export = form not in ("auto", "script") or (form == "auto" and path == STANDARD_INPUT)
+        data = _read(path, _MOST_EXPORT_BYTES if may_be_export else _MOST_SCRIPT_BYTES)
         form = _form_of(data) if form == "auto" else form
         if form == "script":
             yield Item(path, Script(decode_text(data), []), hashlib.sha256(data).hexdigest())
@@ -75,7 +80,7 @@ def _read(path: Path, most: int) -> bytes:
 
 
 def _form_of(data: bytes) -> str:
-    """Standard input has no name to go by."""
+    """For input with no name to go by."""
     opening = data[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     return next((form for form, pattern in _LOOKS_LIKE.items() if re.match(pattern, opening)), "script")
 

@@ -69,6 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote {name} to {arguments.out}")
     if not calibration.examples and recipe.false_positive_rate:
         print("Its threshold is not calibrated. Give --calibration to set it at a known false-positive rate.")
+    negatives = sum(each.label != bundle.manifest.positive_label for each in calibration.examples)
+    if 0 < negatives * (recipe.false_positive_rate or 0) < 1:
+        print(f"Its threshold is not calibrated: {negatives} negative examples are too few for that rate.")
     if valid.examples:
         explainer = load_explainer(arguments.out, settings)
         results = verdicts(explainer, [example.text for example in valid.examples])

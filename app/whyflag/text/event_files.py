@@ -32,8 +32,16 @@ def read_records(data: bytes, form: str) -> list[object]:
     if form == "xml":
         return list(split_events(content))
     if form == "csv":
-        return [row for _, row in csv_rows(content)]
+        return list(_csv_records(content))
     return [record for value in _json_values(content) for record in _unwrapped(value)]
+
+
+def _csv_records(content: str) -> Iterator[object]:
+    try:
+        for _, row in csv_rows(content):
+            yield {name: cell for name, cell in row.items() if cell != "-"}  # Kibana's mark for no value
+    except InvalidInputError as error:
+        yield InvalidInputError(f"{error}; the file is not read past there")
 
 
 def _json_values(content: str) -> Iterator[object]:

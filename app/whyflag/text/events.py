@@ -108,7 +108,8 @@ def _as_mapping(record: object) -> Mapping[str, object]:
 def _flattened(record: Mapping[str, object], prefix: str, depth: int) -> Iterator[tuple[str, object]]:
     for key, value in record.items():
         name = f"{prefix}.{str(key).lower()}"
-        if isinstance(value, list) and len(value) == 1:  # Elasticsearch's `fields` wraps each value
+        # Elasticsearch's `fields` wraps each value, and Splunk can extract one twice.
+        if isinstance(value, list) and value and value.count(value[0]) == len(value):
             value = value[0]
         if isinstance(value, str) and name.rpartition(".")[2] in _EMBEDDED:
             value = _embedded(value)
@@ -140,6 +141,9 @@ def _first(fields: Mapping[str, object], names: Sequence[str]) -> str | None:
 
 
 def _count(fields: Mapping[str, object], names: Sequence[str]) -> int | None:
+    endings = tuple("." + name for name in names)
+    if any(path.endswith(endings) and isinstance(value, list) and value for path, value in fields.items()):
+        raise InvalidInputError("the record has several part numbers or totals")
     written = (_first(fields, names) or "").strip().removesuffix(".0")
     if written and not (re.fullmatch("[0-9]{1,6}", written) and 0 < int(written) <= _MOST_PARTS):
         raise InvalidInputError(f"a part number and total must be whole numbers from 1 to {_MOST_PARTS:,}")

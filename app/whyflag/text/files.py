@@ -1,5 +1,6 @@
 """Files as people save them."""
 
+import re
 from pathlib import Path
 
 import charset_normalizer
@@ -8,6 +9,8 @@ from whyflag.errors import InvalidInputError
 
 # What Windows PowerShell, Notepad and Excel write. Left to choose freely, the library misreads short scripts.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# A UTF-8 mark or UTF-16 text that was read as something else, as when `>>` appends in another encoding.
+_MISREAD = re.compile(r"\A\xef\xbb\xbf|(?:\0[ -~]){8}")
 
 
 def decode_text(data: bytes, charset: str | None = None) -> str:
@@ -24,6 +27,8 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None or str(match).count("\0", 0, 400) > min(len(data), 400) / 4:
         raise InvalidInputError("not text in UTF-8, Windows-1252, or UTF-16 or UTF-32 with a byte order mark")
+    if _MISREAD.search(str(match)):
+        raise InvalidInputError("the text mixes encodings; save it in one")
     return str(match)
 
 
@@ -31,12 +36,16 @@ def read_text(path: Path) -> str:
     return decode_text(path.read_bytes())
 
 
-def files_under(folder: Path) -> list[Path]:
-    """Every file at any depth, less hidden ones and those that file managers leave behind."""
+def files_under(folder: Path, with_hidden: bool = False) -> list[Path]:
+    """Every file at any depth, less git's own and those that file managers leave behind."""
+    skipped = "._" if with_hidden else "."
     return [
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and path.name.lower() not in ("thumbs.db", "desktop.ini")
-        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(folder).parts)
+        and path.name.lower() not in ("thumbs.db", "desktop.ini", ".ds_store")
+        and not any(
+            part.startswith(skipped) or part in (".git", "__MACOSX")
+            for part in path.relative_to(folder).parts
+        )
     ]

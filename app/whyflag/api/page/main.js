@@ -1,3 +1,4 @@
+import { recordsIn, weightiest } from "./events.js";
 import { evidenceView, showHeaviest } from "./evidence.js";
 import { defanged, element, facts, shortened, visible } from "./text.js";
 import { ticket } from "./ticket.js";
@@ -30,15 +31,21 @@ async function call(route, options) {
 async function explain(method, signal) {
   const [key, options] = [byId("key").value.trim(), { model: byId("model").value, method }];
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  if (file) {
+  const post = (route, fields) => {
+    const body = JSON.stringify({ ...fields, ...options });
+    return call(route, { method: "POST", headers: { ...headers, "Content-Type": "application/json" }, body, signal });
+  };
+  const explainFile = () => {
     if (file.size > catalogue.limits.max_body_bytes) throw new Error("The file is larger than the service takes.");
-    headers["Content-Type"] = "application/octet-stream";
     const query = new URLSearchParams({ ...options, with_text: true });
-    return call(`explain?${query}`, { method: "POST", headers, body: file, signal });
-  }
-  const text = byId("text").value;
-  headers["Content-Type"] = "application/json";
-  return { ...(await call("explain", { method: "POST", headers, body: JSON.stringify({ text, ...options }), signal })), text };
+    const asBytes = { ...headers, "Content-Type": "application/octet-stream" };
+    return call(`explain?${query}`, { method: "POST", headers: asBytes, body: file, signal });
+  };
+  const decoded = file ? await explainFile() : null; // the service knows the encodings
+  const text = decoded?.text ?? byId("text").value;
+  const events = recordsIn(text);
+  const fromEvents = events && weightiest((await post("explain/events", { events })).results);
+  return fromEvents ?? decoded ?? { ...(await post("explain", { text })), text };
 }
 
 function layerView(layer, number, isOpen) {

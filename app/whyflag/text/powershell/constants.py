@@ -22,6 +22,7 @@ _ESCAPE = re.compile(r'`([\s\S])|["\u201c-\u201e](["\u201c-\u201e])')
 _DOUBLED_QUOTE = re.compile("['\u2018-\u201b](['\u2018-\u201b])")
 _ESCAPED = dict(zip("0abefnrtv", "\0\a\b\x1b\f\n\r\t\v", strict=True))
 _STRING_NESTING = 2
+_SHORTEST_LIST = 3
 
 
 class _Constant(NamedTuple):
@@ -40,7 +41,8 @@ def assembled_strings(
     constants = sorted(
         [*paused(_literals(source, code, strings, _STRING_NESTING)), *paused(_characters(code))]
     )
-    for constant in paused(_formatted(code, list(_concatenated(code, paused(constants))), allowance)):
+    formatted = _formatted(code, list(_concatenated(code, paused(constants))), allowance)
+    for constant in paused(_listed(code, paused(formatted))):
         if constant.kind is not None:
             text = constant.value[: allowance.take(len(constant.value))]
             # A `[char]` is a UTF-16 unit: pairs join up here, and a lone half becomes U+FFFD.
@@ -101,6 +103,24 @@ def _joined(code: str, chain: list[_Constant]) -> _Constant:
         return chain[0]
     kind = "character-codes" if all(code[part.start] == "[" for part in chain) else "concatenation"
     return _Constant(chain[0].start, chain[-1].end, "".join(part.value for part in chain), kind)
+
+
+def _listed(code: str, constants: Iterable[_Constant]) -> Iterator[_Constant]:
+    """Joins `[char]73, [char]69, ...`. A shorter list is more likely the arguments of a call."""
+    runs: list[list[_Constant]] = []
+    for constant in constants:
+        last = runs[-1][-1] if runs else None
+        if (
+            last is not None
+            and code[last.start] == code[constant.start] == "["
+            and last.kind is constant.kind is None
+            and _COMMA.fullmatch(code, last.end, constant.start)
+        ):
+            runs[-1].append(constant)
+        else:
+            runs.append([constant])
+    for run in runs:
+        yield from [_joined(code, run)] if len(run) >= _SHORTEST_LIST else run
 
 
 def _formatted(code: str, constants: list[_Constant], allowance: Allowance) -> Iterator[_Constant]:

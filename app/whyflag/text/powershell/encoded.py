@@ -2,6 +2,7 @@
 
 import binascii
 import re
+import struct
 from collections.abc import Iterator
 
 from whyflag.text.powershell.payloads import read_payload
@@ -9,25 +10,31 @@ from whyflag.text.powershell.regions import Allowance, Region
 
 _DIGIT = "[A-Za-z0-9+/]"
 _NOT_A_DIGIT = re.compile("[^A-Za-z0-9+/]")
+_SPACED = rf"""{_DIGIT}++(?:\s++{_DIGIT}++)++={{0,2}}(?=['"])"""  # .NET's decoder skips white space
+_ELLIPSIS = r"\.\.\.|\u2026"  # where a console or an alert shortened the text
+_SHORTENED = re.compile(_ELLIPSIS)
+_BROKEN_OFF = re.compile(rf"{_ELLIPSIS}|\s*+\Z")
 
 _LAUNCHER = re.compile(r"powershell|pwsh", re.IGNORECASE)
 _ENCODED_SWITCH = "|".join(["ec", *("encodedcommand"[:length] for length in range(14, 0, -1))])
 _ARGUMENT = re.compile(
     rf"""(?P<stop>[\r\n](?<!`[\r\n])(?<!`\r\n)|[;|]|(?<=[\s'"])(?:--?|/)f(?:i|il|ile)?(?=[\s'"]))
-       | (?<=[\s'"])(?:--?|/)(?:{_ENCODED_SWITCH})(?:[ \t'",]|`\r?\n)++(?P<value>{_DIGIT}++={{0,2}})""",
+       | (?<=[\s'"])(?:--?|/)(?:{_ENCODED_SWITCH})(?:[ \t'",]|`\r?\n)++
+         (?P<value>(?<=['"]){_SPACED}|{_DIGIT}++={{0,2}})""",
     re.VERBOSE | re.IGNORECASE,
 )
 _BASE64 = re.compile(
     rf"""(?<!{_DIGIT})(?:
-        {_DIGIT}{{40,}}+(?:\s++{_DIGIT}{{40,}}+)*+(?:[\r\n]\s*+{_DIGIT}++(?==*+\s*+['"]))?={{0,2}}
-      | (?:(?<=['"])|\A){_DIGIT}{{2,}}+={{0,2}}(?=['"]|\Z)
+        (?<=(?i:base64string)\(['"]){_SPACED}
+      | {_DIGIT}{{40,}}+(?:\s++{_DIGIT}{{40,}}+)*+(?:[\r\n]\s*+{_DIGIT}++(?==*+\s*+['"]))?={{0,2}}
+      | (?:(?<=['"])|\A){_DIGIT}{{2,}}+={{0,2}}(?=['"]|{_BROKEN_OFF.pattern})
     )""",
     re.VERBOSE,
 )
 _SHAPES = re.sub(_DIGIT.encode(), b"a", bytes(range(256))).replace(b'"', b"'")
 _DECODE_CALL = re.compile(r"""frombase64string\s{0,4}\([\s@'"\\]{1,8}\Z""", re.IGNORECASE)
 _CALL_LOOKBACK = 30
-_ARGUMENT_END = re.compile(r"""[\s@'"\\]{0,8}(?:\)|\Z)""")
+_ARGUMENT_END = re.compile(rf"""[\s@'"\\]{{0,8}}(?:\)|\Z|{_ELLIPSIS})""")
 _SHORTEST_UNANNOUNCED = 16  # shorter words decode to text by chance
 _SHORTEST_BLOB = 40
 _HEXADECIMAL = re.compile(r"[0-9A-Fa-f]+")
@@ -40,6 +47,7 @@ _NUMBER_LIST = re.compile(rf"(?<![\w.$]){_NUMBER}(?:\s*+,\s*+{_NUMBER}){{2,}}+")
 _INSIDE_NUMBER_LIST = re.compile(r",\s*+[0-9]\w*+\s*+,")  # starts with a constant, so it is quick to rule out
 _CHARACTER_CAST = re.compile(r"\[(?:system\.)?(?:char|byte)|getstring|tochar", re.IGNORECASE)
 _SHORTEST_DATA_LIST = 8
+_ASCII_SHARE = 0.8
 
 
 def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
@@ -55,7 +63,8 @@ def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
                 continue  # another program's `-e word`: a command in UTF-16 has zero bytes
             text = data[: len(data) // 2 * 2].decode("utf-16-le", "replace").removeprefix("\ufeff")
             text = text[: allowance.take(len(text))]
-            yield Region("encoded-command", *argument.span("value"), text, cut or len(data) % 2 == 1)
+            cut = cut or len(data) % 2 == 1 or bool(_SHORTENED.match(code, position))
+            yield Region("encoded-command", *argument.span("value"), text, cut)
 
 
 def blob_candidates(code: str) -> Iterator[re.Match[str]]:
@@ -81,7 +90,9 @@ def read_blob(code: str, match: re.Match[str], allowance: Allowance) -> Region |
     if payload.text is None and not announced and _is_words(blob):
         return None
     # Tokens on the web drop their padding, so an odd length alone proves a cut only in these places.
-    cut = cut and (announced or (payload.text is not None and start > 0 and end == len(code)))
+    broken_off = start > 0 and (announced or payload.text is not None) and bool(_BROKEN_OFF.match(code, end))
+    left_open = broken_off and code[start - 1] in "'\"" and not blob.endswith("=")
+    cut = left_open or (cut and (announced or broken_off))
     return Region(payload.kind, start, end, payload.text, cut or payload.cut)
 
 
@@ -99,7 +110,11 @@ def read_number_list(match: re.Match[str], as_characters: bool, allowance: Allow
     binary = all(len(item) == 8 and not item.strip("01") for item in items)
     values = [int(item, 2 if binary else 16 if item[1:2] in ("x", "X") else 10) for item in items]
     is_long = len(values) >= _SHORTEST_DATA_LIST
-    if max(values) > 255:
+    if (largest := max(values)) > 255:
+        mostly_ascii = sum(9 <= value < 127 for value in values) > _ASCII_SHARE * len(values)
+        if as_characters and mostly_ascii and largest <= 0xFFFF:
+            text = struct.pack(f"<{len(values)}H", *values).decode("utf-16-le", "replace")
+            return Region("character-codes", *match.span(), text[: allowance.take(len(text))])
         return Region("numbers", *match.span()) if is_long else None
     if as_characters or binary:
         payload = read_payload(bytes(values), "character-codes", allowance)

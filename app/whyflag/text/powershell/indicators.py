@@ -7,14 +7,18 @@ from collections.abc import Iterator
 
 from whyflag.schema import Indicator
 from whyflag.text.powershell.lexer import plain_punctuation
-from whyflag.text.powershell.words import URL
 from whyflag.text.tokens import SUBMITTED, DecodedLayer
 from whyflag.turns import pause
 
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = re.compile(rf"(?<![\w.]){_OCTET}(?:\.{_OCTET}){{3}}(?!\w|\.\w)")
 _INSIDE_ADDRESS = re.compile(r"\.[0-9]{1,3}\.[0-9]")
-_URL = re.compile(URL)
+_URL_PIECE = r"[^\s'\"`<>()\[\]{}|;,\\]++|`(?![nrt])(?=\w)|\([\w$.%-]*+\)|\[[\w:.]*+\]"
+# Outside quotes, `;` and `,` end a word.
+_URL = re.compile(
+    rf"""(?P<quoted>(?<=['"]))?(?i:https?|ftps?)://(?:{_URL_PIECE}|(?(quoted)[;,](?![\s'"]|\w+://)|(?!)))++"""
+)
+_VARIABLE_HOST = re.compile(r"\w+://[^/?#$]*+\$")
 _INSIDE_URL = re.compile("://")
 _LONGEST_LEAD = len("https")
 _VERSION = re.compile(r"version\W{0,6}\Z", re.IGNORECASE)
@@ -41,7 +45,8 @@ def find_indicators(text: str, layers: list[DecodedLayer]) -> list[Indicator]:
 def _matches(source: str) -> Iterator[tuple[int, str, bool]]:
     code = plain_punctuation(source)
     for url in _around(_URL, _INSIDE_URL, code):
-        yield url.start(), source[url.start() : url.end()].rstrip(".]"), True
+        if not _VARIABLE_HOST.match(url[0]):
+            yield url.start(), source[url.start() : url.end()].replace("`", "").rstrip("."), True
     for address in _around(_ADDRESS, _INSIDE_ADDRESS, code):
         if not _VERSION.search(code, max(0, address.start() - _VERSION_LOOKBACK), address.start()):
             yield address.start(), address[0], False

@@ -40,13 +40,17 @@ _EXPANDABLE_STOP = {
 }
 _PARENTHESIS = re.compile(r"[()]")
 
+_GLUED_OPENINGS = ("#", "<#", "'", '"', "@")
 _ENDS_A_WORD = frozenset(";(){}|&,")
 _STATEMENT_LOOKBACK = 200
+# Neither of these starts a statement, whatever it holds.
+_ESCAPE_OR_LIST_BREAK = re.compile(r"`(?:\r\n|[\s\S])|,(?:\s|#[^\r\n]*+(?=[\r\n]))++")
+_CLOSED_GROUP = re.compile(r"\([^()]*+\)|\$?\{[^{}]*+\}")
 _STATEMENT_START = re.compile(r"(?s:.*)[\r\n;{(|]")
 # A statement with no command in it so far: values, types, members and operators.
 _EXPRESSION = re.compile(
-    r"""\s*+(?:\w++\s*+=)?(?:[\s=+*/%,!)}\]]|\$[\w:]++|\[[\w.\[\]]*+|(?<=\S)(?:\.|::)\w++|-\w*+|\d[\w.]*+
-        |'[^']*+'|"[^"]*+")++""",
+    r"""\s*+(?:\w++\s*+=)?(?:[\s=+*/%,!\]]|\$[\w:]++|\[[\w.\[\]]*+|(?<=\S)(?:\.|::)\w++|-\w*+|\d[\w.]*+
+        |'[^']*+'|"[^"]*+")*+""",
     re.VERBOSE,
 )
 
@@ -61,21 +65,27 @@ def lex(text: str) -> Iterator[Lexeme]:
     """The strings and comments of a text that has been through `plain_punctuation`."""
     position = 0
     token_start = 0  # where the last lexeme ended, if it was a whole token
-    escaped_until = -1
+    word_until = -1  # where an escape or a variable left a word open
+
+    def inside_word(at: int) -> bool:
+        return at == word_until or (at != token_start and _inside_word(text, at))
+
     while opening := _OPENING.search(text, position):
         mark, start, position = opening[0], opening.start(), opening.end()
         if mark not in _REST and mark not in _EXPANDABLE_STOP:
-            escaped_until = position if mark[0] == "`" and not _continues_line(text, start) else -1
+            if mark[0] == "$":  # the word goes on past `${name}`, unless this is an expression
+                is_glued = text.startswith(_GLUED_OPENINGS, position + 1)
+                word_until = position + 1 if is_glued and not _is_expression(text, start) else -1
+            else:
+                word_until = position if mark[0] == "`" and not _continues_line(text, start) else -1
             continue
-        inside_word = start == escaped_until or (start != token_start and _inside_word(text, start))
         if mark.endswith("#"):
-            if inside_word:
-                continue
-            position = token_start = _end_of(mark, text, position)
-            yield Lexeme("comment", start, position)
+            if not inside_word(start):
+                position = token_start = _end_of(mark, text, position)
+                yield Lexeme("comment", start, position)
             continue
         position = _end_of(mark, text, position)
-        if not inside_word:
+        if text.startswith(_GLUED_OPENINGS, position) and not inside_word(start):
             token_start = position
         if mark[0] == "@":
             yield Lexeme("verbatim-here" if mark == "@'" else "expandable-here", start, position)
@@ -91,13 +101,18 @@ def _continues_line(text: str, backtick: int) -> bool:
 def _inside_word(text: str, position: int) -> bool:
     """Whether a bare word such as `C#` runs through here. In doubt it does, so that no code is dropped."""
     before = text[position - 1]
-    if before.isspace() or before in _ENDS_A_WORD:
-        return False
+    return not (before.isspace() or before in _ENDS_A_WORD or _is_expression(text, position))
+
+
+def _is_expression(text: str, position: int) -> bool:
+    """Whether the statement that runs up to here is known to hold no command."""
     earliest = max(0, position - _STATEMENT_LOOKBACK)
-    statement = _STATEMENT_START.match(text, earliest, position)
+    recent = _ESCAPE_OR_LIST_BREAK.sub(",", text[earliest:position])
+    recent = _CLOSED_GROUP.sub("$_", _CLOSED_GROUP.sub("$_", recent))  # anything deeper stays in doubt
+    statement = _STATEMENT_START.match(recent)
     if statement is None and earliest > 0:
-        return True
-    return not _EXPRESSION.fullmatch(text, statement.end() if statement else 0, position)
+        return False
+    return bool(_EXPRESSION.fullmatch(recent, statement.end() if statement else 0))
 
 
 def _end_of(mark: str, text: str, position: int) -> int:

@@ -8,9 +8,14 @@ from typing import NamedTuple
 from whyflag.text.powershell.regions import Allowance
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
-_GZIP, _RAW_DEFLATE = 31, -15  # zlib's window bits for each container
+_ZLIB_MAGICS = (b"x\x01", b"x\x5e", b"x\x9c", b"x\xda")
+_GZIP, _ZLIB, _RAW_DEFLATE = 31, 15, -15  # zlib's window bits for each container
 _SAMPLE = 4096
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
+# Other alphabets have few zero bytes in UTF-16. Half of all units fall in here, so chance rarely gives ten.
+_COMMON_WRITING = re.compile(
+    r"[\t\n\r -~\xa0-\u06ff\u2010-\u2026\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff5e]{10,}"
+)
 _STEP = 65_536
 # Raw deflate has no magic number and short words often inflate by chance, so these must end cleanly.
 _SHORTEST_CUT_DEFLATE = 96
@@ -44,12 +49,16 @@ def as_text(data: bytes) -> str | None:
     codec = "utf-16-le" if wide else "utf-8"
     opening = sample.decode(codec, "replace")
     if not opening or 20 * len(_NOT_TEXT.findall(opening)) > len(opening):
-        return None
+        codec = "utf-16-le"
+        if not _COMMON_WRITING.fullmatch(sample.decode(codec, "replace")):
+            return None
     return data.decode(codec, "replace").removeprefix("\ufeff")
 
 
 def _inflate(data: bytes, kind: str, allowance: Allowance) -> Payload | None:
-    stream = zlib.decompressobj(_GZIP if kind == "gzip" else _RAW_DEFLATE)
+    stream = zlib.decompressobj(
+        _GZIP if kind == "gzip" else _ZLIB if data.startswith(_ZLIB_MAGICS) else _RAW_DEFLATE
+    )
     try:
         opening = stream.decompress(data, _SAMPLE)
     except zlib.error:

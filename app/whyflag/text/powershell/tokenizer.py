@@ -21,6 +21,10 @@ from whyflag.turns import pause, paused
 
 # These layers are pieces of a string and not whole scripts, so a `#` in them hides nothing.
 _FRAGMENTS = {"concatenation", "format", "character-codes"}
+# cmd has no `#` comments, so what follows `&` or `|` on its command line runs.
+_CMD_LINE = re.compile(
+    r'\s*+"?(?:[\w:%\\]*\\)?(?:cmd(?:\.exe)?|%comspec%)"?[ \t/][^\r\n]*[&|]', re.IGNORECASE
+)
 _ESCAPED_SPACE = re.compile(r"`[`nrt]")
 
 
@@ -64,6 +68,8 @@ def _read(builder: TokenBuilder, source: str, layer: int, depth: int, allowance:
 def visible_code(source: str, keep_comments: bool = False) -> tuple[str, list[Lexeme]]:
     """The source at the same offsets, with blanks for comments and escaped white space; and its strings."""
     plain = plain_punctuation(source)
+    if line := _CMD_LINE.match(plain):
+        plain = line[0].replace("#", " ") + plain[line.end() :]
     pieces, strings, position = [], [], 0
     for lexeme in paused(lex(plain)):
         kind, start, end = lexeme
