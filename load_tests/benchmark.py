@@ -1,9 +1,12 @@
 """The library beside Captum, LIME and SHAP, on one bundle in one run: `python -m load_tests.benchmark`."""
 
 import argparse
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from itertools import count
 
 import torch
 
@@ -12,11 +15,32 @@ from load_tests.measure import SCRIPT, hardware, median_seconds, report, script_
 from whyflag.evaluation import peers
 from whyflag.explain.explainer import Explainer
 from whyflag.model.closed_form import StackedPass
+from whyflag.model.embedding import Embedded
+from whyflag.model.engine import Engine
 from whyflag.model.engines import build_engine
 from whyflag.model.networks import ConvolutionNetwork
 from whyflag.schema import MAX_TEXT_CHARACTERS
 
 Work = dict[str, Callable[[], object]]
+
+
+def passes(engine: Engine, embedded: Embedded) -> Work:
+    def fresh() -> list[Embedded]:  # an engine may keep the products of the vectors that it saw last
+        return [replace(embedded, vectors=embedded.vectors.view())]
+
+    return {
+        f"{engine.name}: ensemble forward": lambda: engine.logits(fresh(), ensemble=True),
+        f"{engine.name}: ensemble forward and gradient": lambda: engine.gradients(
+            fresh(), [1], ensemble=True
+        ),
+    }
+
+
+def with_new_words() -> Iterator[str]:
+    """The script, with one word in ten unseen each time. Known words' keys and vectors are remembered."""
+    pieces = re.split(r"(?<=[a-z]{3})(?=[ \n])", SCRIPT)
+    parts = ["".join(pieces[start : start + 10]) for start in range(0, len(pieces), 10)]
+    return (f"x{number}".join(parts) for number in count())
 
 
 def beside_peers(default: Explainer, rounds: int, in_full: bool) -> None:
@@ -28,15 +52,14 @@ def beside_peers(default: Explainer, rounds: int, in_full: bool) -> None:
         *(["onnx"] * bool(in_full and find_spec("onnxruntime"))),
     ]
     work: Work = {"whyflag": partial(default.explain, SCRIPT)}
+    texts = with_new_words()
+    work["whyflag, with unseen words"] = lambda: default.explain(next(texts))
     work["Captum integrated gradients"] = partial(peers.captum_ranking, default, SCRIPT, 1)
     work["yardstick"] = yardstick()
     for name in engines:
         engine = build_engine(bundle, name, "cpu")
         work[f"{name}: explanation"] = partial(Explainer(bundle, engine).explain, SCRIPT)
-        work[f"{name}: ensemble forward"] = partial(engine.logits, [embedded], ensemble=True)
-        work[f"{name}: ensemble forward and gradient"] = partial(
-            engine.gradients, [embedded], [1], ensemble=True
-        )
+        work |= passes(engine, embedded)
     work["tokenizing and embedding"] = partial(bundle.embed, SCRIPT)
     networks = [
         each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, ConvolutionNetwork)

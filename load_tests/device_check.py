@@ -61,7 +61,7 @@ def candidates(device: str, engines: list[str]) -> Iterator[tuple[str, Explainer
 
 
 def benchmark(explainer: Explainer, size: int) -> str:
-    jobs = [explainer.prepare(SCRIPT, Options())] * size
+    jobs = [explainer.prepare(SCRIPT, Options()) for _ in range(size)]
     gradients, explanations = median_seconds(
         {
             "gradients": partial(

@@ -90,6 +90,7 @@ def memory_growth(early: int, late: int, text: str = SCRIPT) -> tuple[float, flo
         tally.wait_for(early)
         before = server.resident_megabytes()
         tally.wait_for(late - early)
+        assert set(tally.outcomes) == {"miss"}, tally.counts
         return before, server.resident_megabytes()
 
 

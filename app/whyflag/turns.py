@@ -8,12 +8,13 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 _ITEMS_PER_PAUSE = 256
-_on_pause: ContextVar[Callable[[], None] | None] = ContextVar("on_pause", default=None)
+_on_pause: ContextVar[Callable[[int], None] | None] = ContextVar("on_pause", default=None)
 
 
-def pause() -> None:
+def pause(characters: int = 0) -> None:
+    """A tokenizer also says how many characters it is about to read."""
     if (callback := _on_pause.get()) is not None:
-        callback()
+        callback(characters)
 
 
 def paused(items: Iterable[Item]) -> Iterator[Item]:
@@ -25,7 +26,7 @@ def paused(items: Iterable[Item]) -> Iterator[Item]:
 
 
 @contextmanager
-def on_pause(callback: Callable[[], None] | None) -> Iterator[None]:
+def on_pause(callback: Callable[[int], None]) -> Iterator[None]:
     token = _on_pause.set(callback)
     try:
         yield

@@ -48,6 +48,11 @@ def test_precision(ranked, expected):
     assert faithfulness.precision(ranked, [(10, 20)]) == expected
 
 
+@pytest.mark.parametrize(("chosen", "expected"), [([(0, 15)], 1 / 3), ([PLAIN, GOOD], 1 / 2), ([], 0)])
+def test_token_precision_gives_a_wide_span_no_advantage(chosen, expected):
+    assert faithfulness.token_precision(TOKENIZERS["english"].tokenize(TEXT), chosen, [GOOD]) == expected
+
+
 @pytest.mark.parametrize(
     ("chosen", "flips", "cut", "kept"), [([GOOD], 1, -1, 1), ([FINE], 0, 1, -1), ([], 0, 2, -2)]
 )

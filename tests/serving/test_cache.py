@@ -1,5 +1,6 @@
 import asyncio
 import signal
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from whyflag.model.manifest import Thresholds
 from whyflag.schema import Options
 from whyflag.serving import cache
 from whyflag.serving.cache import MemoryStore, cache_key
+from whyflag.serving.metrics import Metrics
 from whyflag.settings import Settings
 
 SCRIPT = "$password = 'hunter2'; " + encoded_command(CRADLE)
@@ -92,6 +94,31 @@ def test_caching_resumes_after_redis_is_frozen_and_after_it_is_killed(client, se
     assert answer(client) == (False, right)
     with redis_server(server.port):
         wait_until(lambda: answer(client) == (True, right))
+
+
+@pytest.mark.anyio
+async def test_a_connection_that_is_slow_to_make_is_kept(server):
+    connections = 0
+
+    async def copy(reader, writer):
+        with closing(writer):
+            while data := await reader.read(65_536):
+                writer.write(data)
+
+    async def relay(reader, writer):
+        nonlocal connections
+        connections += 1
+        await asyncio.sleep(5 * cache.REDIS_SECONDS)
+        answers, commands = await asyncio.open_connection("127.0.0.1", server.port)
+        await asyncio.gather(copy(reader, commands), copy(answers, writer))
+
+    async with await asyncio.start_server(relay, "127.0.0.1") as proxy, asyncio.timeout(60):
+        store = cache.RedisStore(f"redis://127.0.0.1:{proxy.sockets[0].getsockname()[1]}", 600, Metrics())
+        while await store.get("key") != b"value":
+            await store.put("key", b"value")
+            await asyncio.sleep(0.1)
+        await store.close()
+    assert connections == 1
 
 
 def test_the_key_covers_everything_that_changes_the_answer(monkeypatch):

@@ -1,6 +1,8 @@
 """The queue, driven by a gate in front of the model and never by the clock."""
 
 import asyncio
+import base64
+import gzip
 import threading
 from contextlib import asynccontextmanager
 
@@ -15,6 +17,9 @@ from whyflag.serving.service import Service
 from whyflag.settings import Settings
 
 LARGE = "Get-Date\n" * 20_000
+PACKED = f"$a = '{base64.b64encode(gzip.compress(LARGE.encode())).decode()}'"
+SLOW = "echo slow"
+PAUSING = ([LARGE], [PACKED], [SLOW])  # these keep the thread busy, where the rest block it
 
 
 class Gate:
@@ -26,9 +31,9 @@ class Gate:
     def __call__(self, jobs):
         texts = [job.text for job in jobs]
         self.batches.append(texts)
-        while texts == [LARGE] and not self.open.wait(0.005):
+        while texts in PAUSING and not self.open.wait(0.005):
             turns.pause()
-        assert LARGE in self.batches[0] or self.open.wait(60)
+        assert self.batches[0] in PAUSING or self.open.wait(60)
         if self.broken or "poison" in texts:
             raise RuntimeError("a fault that quotes the text: poison")
         return self.find(jobs)
@@ -116,20 +121,36 @@ async def test_work_past_its_deadline_is_dropped(registry, gate):
 
 
 @pytest.mark.anyio
-async def test_small_texts_are_answered_in_the_middle_of_a_large_one(registry, gate):
+@pytest.mark.parametrize("text", [LARGE, PACKED], ids=["large", "packed"])
+async def test_smaller_texts_are_answered_in_the_middle_of_a_large_one(registry, gate, text):
     async with serving(registry, gate) as service:
-        large = await occupy(service, gate, LARGE)
-        assert (await (await ask(service, CRADLE))).verdict == "malicious"
+        large = await occupy(service, gate, text)
+        for smaller in (CRADLE, "Get-Date\n" * 4500 + CRADLE):
+            assert (await (await ask(service, smaller))).verdict == "malicious"
         assert not large.done()
         gate.open.set()
-        assert (await large).verdict == "benign"
+        await large
 
 
 @pytest.mark.anyio
-async def test_a_large_text_that_nobody_waits_for_stops_half_way(registry, gate):
+async def test_a_long_batch_neither_refuses_nor_holds_up_other_requests(registry, gate):
+    async with serving(registry, gate, max_queued_tokens=5000) as service:
+        batch = asyncio.create_task(
+            service.explain_all([(f"echo {n}", "powershell", Options()) for n in range(100)])
+        )
+        await until(lambda: gate.batches)
+        other = await ask(service, CRADLE)
+        gate.open.set()
+        await asyncio.gather(batch, other)
+    assert [text for each in gate.batches for text in each].index(CRADLE) <= 16
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("text", [LARGE, SLOW], ids=["large", "slow"])
+async def test_a_text_that_nobody_waits_for_stops_half_way(registry, gate, text):
     async with serving(registry, gate) as service:
-        (await occupy(service, gate, LARGE)).cancel()
-        # Large texts run one at a time, and the first one's gate never opens.
+        (await occupy(service, gate, text)).cancel()
+        # The second is too large to run in the first one's pauses, and the gate never opens.
         assert (await (await ask(service, LARGE + CRADLE))).verdict == "malicious"
 
 

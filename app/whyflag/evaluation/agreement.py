@@ -9,13 +9,14 @@ from whyflag.explain.explainer import Explainer
 from whyflag.schema import Options
 from whyflag.text.examples import Example
 
-_TOP = 10
+_TOP = 30
+_NEARLY_EQUAL = 0.9
 
 
 def agreement_gain(explainer: Explainer, examples: Sequence[Example]) -> Estimate | None:
     """How much more often the better-backed token of a pair lies in the rationale.
 
-    Each input's ten largest contributions are paired off in order, so a pair's are nearly equal.
+    Each input's largest contributions are paired off in order, and only nearly equal pairs count.
     """
     gains = []
     for example in examples:
@@ -25,6 +26,7 @@ def agreement_gain(explainer: Explainer, examples: Sequence[Example]) -> Estimat
             continue
         values = gradients.contribution * tokens.readable[tokens.index[gradients.positions]]
         top = np.argsort(-values)[: min(_TOP, int((values > 0).sum())) // 2 * 2]
+        top = top[(values[top[1::2]] >= _NEARLY_EQUAL * values[top[::2]]).repeat(2)]
         right = np.array(
             [overlaps(extent_of(tokens, at), example.rationale) for at in gradients.positions[top]], int
         )

@@ -58,9 +58,10 @@ class Comparison:
             ranked = top if name in others else self._spans(name, example, MAX_TOP_K)
             is_default = name in (self.lead, WITHOUT_SURROGATES)
             chosen = top if is_default else faithfulness.within_budget(tokens, ranked, budget)
-            measures = (
-                {"precision@5": faithfulness.precision(top, example.rationale)} if example.rationale else {}
-            )
+            measures = {}
+            if example.rationale:
+                measures["precision@5"] = faithfulness.precision(top, example.rationale)
+                measures["token precision"] = faithfulness.token_precision(tokens, chosen, example.rationale)
             measures |= faithfulness.removal_measures(explainer, text, example.label, chosen)
             measures |= faithfulness.aopc_measures(explainer, text, tokens, example.label, ranked)
             outcomes[name] = Outcome(

@@ -21,6 +21,11 @@ Summary = dict[str, dict[str, Estimate]]
 
 _SHOWN = 4  # inputs with their highlights side by side
 _CONTEXT = 300
+_BUDGET_NOTE = (
+    "On each input, every method gets as many tokens as the first one's ten spans cover. Precision@5 alone "
+    "takes five highlights of any width. AOPC stops where a method's ranking ends, which can be well short "
+    "of half the tokens."
+)
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,7 @@ def html_report(evaluation: Evaluation) -> str:
         parts.insert(
             0, plots.as_image(plots.method_bars(summary), "Each method's measures, as in the tables")
         )
+    parts.append(f"<p>{_BUDGET_NOTE}</p>")
     for number, (example, row) in enumerate(evaluation.shown, start=1):
         columns = [
             f"<div><h3>{html.inert(name)}</h3>"

@@ -49,6 +49,17 @@ def precision(ranked: Sequence[Extent], rationale: Sequence[Extent], k: int = PR
     return sum(overlaps(extent, rationale) for extent in top) / max(len(top), min(k, _LEAST_DIVISOR))
 
 
+def token_precision(tokens: Tokens, chosen: Sequence[Extent], rationale: Sequence[Extent]) -> float:
+    """The share of highlighted tokens that overlap the rationale, so that a wide span has no advantage."""
+    own = tokens.layer == SUBMITTED
+    starts, ends = tokens.starts[own, None], tokens.ends[own, None]
+    marked, right = (
+        ((starts < bounds[:, 1]) & (ends > bounds[:, 0])).any(1)
+        for bounds in (np.reshape(extents, (-1, 2)) for extents in (chosen, rationale))
+    )
+    return float(right[marked].mean()) if marked.any() else 0.0
+
+
 def only(text: str, extents: Sequence[Extent]) -> str:
     return " ".join(text[start:end] for start, end in sorted(extents))
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from onnx import ModelProto
+from onnx.utils import Extractor
 
 from whyflag.errors import SettingsError
 from whyflag.model.closed_form import StackedPass
@@ -19,7 +21,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at the import
 import onnxruntime
 
 _INPUTS = ["vectors", "tokens", "windows", "owner", "target"]
-_OUTPUTS = ["logits", "peaks", "starts", "touched", "values"]
+_FORWARD = ["logits", "peaks", "starts"]
+_OUTPUTS = [*_FORWARD, "touched", "values"]
 _PROVIDERS = {"cpu": ("CPUExecutionProvider", {}), "cuda": ("CUDAExecutionProvider", {"use_tf32": 0})}
 
 
@@ -38,23 +41,37 @@ class OnnxRunner(PackedRunner):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(export(stacked), options, [_PROVIDERS[device]])
-        # It falls back to the CPU in silence, both here and when it runs.
-        self._session.disable_fallback()
-        if provider not in self._session.get_providers():
-            raise missing
+        # A session runs its whole graph whatever outputs are asked for, so the forward part is cut out.
+        graph = export(stacked)
+        self._whole, self._forward = (
+            onnxruntime.InferenceSession(each.SerializeToString(), options, [_PROVIDERS[device]])
+            for each in (graph, Extractor(graph).extract_model(_INPUTS, _FORWARD))
+        )
+        for session in (self._whole, self._forward):
+            # It falls back to the CPU in silence, both here and when it runs.
+            session.disable_fallback()
+            if provider not in session.get_providers():
+                raise missing
 
     def run_forward(self, packed: Packed, texts: int) -> Sequence[np.ndarray]:
-        return self._run(["logits", "peaks", "starts"], packed, np.zeros(texts, np.int64))
+        return _run(self._forward, _FORWARD, packed, np.zeros(texts, np.int64))
 
     def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
-        return self._run(["logits", "touched", "values"], packed, targets)
-
-    def _run(self, outputs: list[str], packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
-        return list(self._session.run(outputs, dict(zip(_INPUTS, [*packed.inputs, targets], strict=True))))
+        return _run(self._whole, ["logits", "touched", "values"], packed, targets)
 
 
-def export(stacked: StackedPass) -> bytes:
+def _run(
+    session: onnxruntime.InferenceSession, outputs: list[str], packed: Packed, targets: Positions
+) -> Sequence[np.ndarray]:
+    try:
+        return list(session.run(outputs, dict(zip(_INPUTS, [*packed.inputs, targets], strict=True))))
+    except Exception as error:  # it has no type of its own for this
+        if "Failed to allocate memory" in str(error):
+            raise torch.OutOfMemoryError from error
+        raise
+
+
+def export(stacked: StackedPass) -> ModelProto:
     size, width, _ = stacked.filters.shape
     # The exporter takes a size of 1 for a constant, so every size in the sample is larger.
     sample = Embedded(np.ones((3, size), np.float32), np.zeros(2 * BLOCK, np.int32))
@@ -72,4 +89,4 @@ def export(stacked: StackedPass) -> bytes:
             verbose=False,
         )
     assert program is not None
-    return bytes(program.model_proto.SerializeToString())
+    return program.model_proto

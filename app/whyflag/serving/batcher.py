@@ -1,10 +1,11 @@
 """The one model thread, and the queue that feeds it.
 
 There is no timer: the thread takes whatever is waiting, up to a token budget, so a lone request never waits.
-A text larger than the budget runs alone, and small ones run whenever it pauses.
+A large text runs alone, and much smaller ones run whenever it pauses.
 """
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -14,17 +15,19 @@ from whyflag.errors import ModelError, NotReadyError
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.registry import exercise
 from whyflag.serving.metrics import Metrics
-from whyflag.serving.tasks import Abandoned, Task, run_batch
+from whyflag.serving.tasks import LARGE_TOKENS, Abandoned, Outgrown, Task, run_batch
 from whyflag.turns import on_pause
 
 logger = logging.getLogger(__name__)
 
 _TURN_SECONDS = 0.002  # a large text's shortest turn, so that a flood of small ones cannot starve it
+_MUCH_SMALLER = 4
 
 
 class Batcher:
     def __init__(self, batch_tokens: int, stall_seconds: float, metrics: Metrics) -> None:
         self._batch_tokens, self._stall_seconds, self._metrics = batch_tokens, stall_seconds, metrics
+        self._large_tokens = min(batch_tokens, LARGE_TOKENS)
         self._small: deque[Task] = deque()
         self._large: deque[Task] = deque()
         self._running: set[Task] = set()
@@ -53,7 +56,7 @@ class Batcher:
         with self._changed:
             if self._stopped:
                 raise NotReadyError("the model thread has stopped")
-            (self._large if task.tokens > self._batch_tokens else self._small).append(task)
+            (self._large if task.tokens > self._large_tokens else self._small).append(task)
             self._changed.notify()
 
     def abandon(self, task: Task) -> None:
@@ -66,9 +69,7 @@ class Batcher:
     def _work(self) -> None:
         try:
             while self._wait_for_work():
-                self._run(self._take_small())
-                if large := self._take_large():
-                    self._run_with_turns(large)
+                self._take_turn(math.inf)
         except BaseException:
             logger.exception("the model thread has stopped")
         finally:
@@ -91,36 +92,53 @@ class Batcher:
                 room -= batch[-1].tokens
         return batch
 
-    def _take_large(self) -> Task | None:
+    def _take_large(self, most_tokens: float) -> list[Task]:
         with self._changed:
-            return self._large.popleft() if self._large else None
+            taken = [task for task in self._large if task.tokens <= most_tokens][:1]
+            for task in taken:
+                self._large.remove(task)
+            return taken
 
-    def _run_with_turns(self, task: Task) -> None:
-        def give_way() -> None:
-            if task.abandoned or self._stopped:
-                raise Abandoned
-            if time.monotonic() - self._last_progress >= _TURN_SECONDS:
-                with on_pause(None):
-                    self._run(self._take_small())
-
-        try:
-            with on_pause(give_way):
-                self._run([task])
-        except Abandoned:
-            self._running.discard(task)
+    def _take_turn(self, most_tokens: float) -> None:
+        self._run(self._take_small())
+        self._run(self._take_large(most_tokens))
 
     def _run(self, batch: Sequence[Task]) -> None:
-        self._last_progress = time.monotonic()
         self._running.update(batch)
         by_model: dict[Explainer, list[Task]] = {}
         for task in batch:
             self._metrics.stage_seconds.labels("queue").observe(time.perf_counter() - task.queued_at)
             by_model.setdefault(task.explainer, []).append(task)
-        for explainer, tasks in by_model.items():
+        for tasks in by_model.values():
+            while tasks:
+                try:
+                    self._answer(tasks)
+                    break
+                except Abandoned:
+                    break
+                except Outgrown as signal:
+                    signal.task.outgrown = True
+                    tasks.remove(signal.task)
+                    with self._changed:
+                        self._large.append(signal.task)
+        self._running.difference_update(batch)
+
+    def _answer(self, tasks: Sequence[Task]) -> None:
+        """All are for one model."""
+        turn_started = self._last_progress = time.monotonic()
+
+        def give_way(_: int) -> None:
+            nonlocal turn_started
+            self._last_progress = time.monotonic()
+            if self._stopped or all(task.abandoned for task in tasks):
+                raise Abandoned
+            if tasks[0].tokens > self._large_tokens and self._last_progress - turn_started >= _TURN_SECONDS:
+                self._take_turn(tasks[0].tokens / _MUCH_SMALLER)
+                turn_started = time.monotonic()
+
+        with on_pause(give_way):
             outcomes = run_batch(tasks, self._metrics)
             for task, outcome in zip(tasks, outcomes, strict=True):
                 task.deliver(outcome)
             if any(isinstance(outcome, ModelError) for outcome in outcomes):
-                exercise(explainer)  # if this fails too, the fault is the device's, and it ends the thread
-        self._running.difference_update(batch)
-        self._last_progress = time.monotonic()
+                exercise(tasks[0].explainer)  # if this fails too, the device is at fault, and the thread ends

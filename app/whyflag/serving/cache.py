@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 REDIS_SECONDS = 0.04  # for a read, and again for a write: together under 100 ms
 REDIS_REST_SECONDS = 1.0  # after a fault, so that a dead Redis costs most requests nothing
+_LATE_SECONDS = 2.0
 _REDIS_CONNECTIONS = 64
 _ENTRY_OVERHEAD = 500  # bytes of key and bookkeeping in the process
 _SEAL = 16
@@ -69,6 +70,7 @@ class RedisStore:
         self._client = redis.asyncio.Redis.from_pool(pool)
         self._seconds, self._metrics = seconds, metrics
         self._rest_until = 0.0
+        self._running: set[asyncio.Task[Any]] = set()
 
     async def get(self, key: str) -> bytes | None:
         return None if self._resting() else await self._bounded(self._client.get(key))
@@ -80,13 +82,24 @@ class RedisStore:
     async def close(self) -> None:
         await self._bounded(self._client.aclose())
 
+    def _forget(self, finished: asyncio.Task[Any]) -> None:
+        self._running.discard(finished)
+        if not finished.cancelled():
+            finished.exception()  # or asyncio would log it
+
     def _resting(self) -> bool:
         return time.monotonic() < self._rest_until
 
     async def _bounded(self, command: Awaitable[Any]) -> Any:
+        # A late command is left to finish: cancelling it would drop a connection that is only half made.
+        running = asyncio.create_task(asyncio.wait_for(command, _LATE_SECONDS))
+        running.add_done_callback(self._forget)
+        self._running.add(running)
         try:
-            async with asyncio.timeout(REDIS_SECONDS):
-                return await command
+            await asyncio.wait([running], timeout=REDIS_SECONDS)
+            if not running.done():
+                raise TimeoutError
+            return running.result()
         except redis.ResponseError:  # full, read-only, or a key of another type: the server itself is well
             self._metrics.cache_errors.inc()
         except (redis.RedisError, OSError) as error:

@@ -13,11 +13,13 @@ from whyflag.serving.admission import Budget
 from whyflag.serving.batcher import Batcher
 from whyflag.serving.cache import Cache, cache_key
 from whyflag.serving.metrics import Metrics
-from whyflag.serving.tasks import Outcome, Task, estimated_tokens
+from whyflag.serving.tasks import LARGE_TOKENS, Outcome, Task, estimated_tokens
 from whyflag.settings import Settings
 
 _LONGEST_HASHED_IN_PLACE = 65_536  # a hop to a thread would cost more than hashing this
 _LARGE_BUDGET_FACTOR = 4
+_LEAST_WINDOW = 16
+_TOKENS_PER_PLACE = 2048
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Service:
         self._cache = Cache(settings, self.metrics)
         self._batcher = Batcher(settings.batch_tokens, 2 * settings.deadline_seconds, self.metrics)
         self._in_flight: dict[str, _Shared] = {}
-        # Large texts have a budget of their own, so that they never crowd out small ones.
+        # Large requests have a budget of their own, so that they never crowd out small ones.
         self._small = Budget(settings.max_queued_tokens)
         self._large = Budget(_LARGE_BUDGET_FACTOR * settings.max_queued_tokens)
         self.metrics.queued_tokens.set_function(lambda: self._small.held + self._large.held)
@@ -69,13 +71,20 @@ class Service:
         self.check_healthy()
         texts = [text for text, _, _ in items if isinstance(text, str) and len(text) <= MAX_TEXT_CHARACTERS]
         sizes = [estimated_tokens(text) for text in texts]
-        budget = self._large if max(sizes, default=0) > self.settings.batch_tokens else self._small
+        budget = self._large if sum(sizes) > LARGE_TOKENS else self._small
+        # A few at a time, so that other requests get their turns with the model and with Redis.
+        window = asyncio.Semaphore(max(_LEAST_WINDOW, self.settings.batch_tokens // _TOKENS_PER_PLACE))
+
+        async def in_turn(item: tuple[object, str, Options]) -> Explanation | WhyflagError:
+            async with window:
+                return await self._one(*item)
+
         try:
             with budget.hold(sum(sizes)):
                 async with asyncio.timeout(self.settings.deadline_seconds):
                     if len(items) == 1:
                         return [await self._one(*items[0])]
-                    return await asyncio.gather(*(self._one(*item) for item in items))
+                    return await asyncio.gather(*map(in_turn, items))
         except TimeoutError:
             raise DeadlineError(f"no answer within {self.settings.deadline_seconds:g} seconds") from None
 

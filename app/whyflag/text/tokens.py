@@ -119,7 +119,7 @@ class TokenBuilder:
         self._add_slice(pattern, text[position:], offset + position, layer)
 
     def _add_slice(self, pattern: re.Pattern[str], text: str, offset: int, layer: int) -> None:
-        pause()
+        pause(len(text))
         parts = pattern.split(text)  # gap, token, gap, ..., gap
         ends = np.fromiter(map(len, parts), np.int32, len(parts)).cumsum(dtype=np.int32) + offset
         index = np.fromiter(map(self._spellings.__getitem__, parts[1::2]), np.int32, len(parts) // 2)

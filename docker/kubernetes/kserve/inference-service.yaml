@@ -17,4 +17,6 @@ spec:
         resources:
           requests: {cpu: "1", memory: 1Gi}
           limits: {cpu: "2", memory: 2Gi}
+        startupProbe: {httpGet: {path: /readyz, port: 8000}, periodSeconds: 2, failureThreshold: 60}
+        livenessProbe: {httpGet: {path: /healthz, port: 8000}, timeoutSeconds: 5}
         readinessProbe: {httpGet: {path: /readyz, port: 8000}}
