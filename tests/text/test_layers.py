@@ -58,6 +58,7 @@ def test_each_spelling_of_encoded_command(command):
         ],
         *["$ports = 80,81,82,83,84,85,86,87", "echo 'UnpinFromTheTaskBar'", "f('a') + 'b'", "'a' + $b + 'c'"],
         *["'{0} {1}' -f 'a', $b", "[byte[]](10, 1, 2)", "$o.Trim(('a')) + 'b'"],
+        f"$hash = '{FOREIGN[1][:10].encode('utf-16-le').hex()}'",
     ],
 )
 def test_look_alikes_are_not_decoded(text):

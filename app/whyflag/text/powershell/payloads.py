@@ -35,7 +35,15 @@ def read_payload(data: bytes, encoding: str, allowance: Allowance) -> Payload:
     inflated = _inflate(data, "deflate", allowance)
     if inflated is not None and not inflated.cut:
         return inflated
-    if (text := as_text(data)) is not None:
+    text = as_text(data)
+    # Only base64: in hexadecimal, digests and XOR-ed text too often look like it.
+    if (
+        text is None
+        and encoding == "base64"
+        and _COMMON_WRITING.fullmatch(data[:_SAMPLE].decode("utf-16-le", "replace"))
+    ):
+        text = data.decode("utf-16-le", "replace")
+    if text is not None:
         return Payload(encoding, text[: allowance.take(len(text))])
     if data.startswith(b"MZ"):
         return Payload("executable")
@@ -49,9 +57,7 @@ def as_text(data: bytes) -> str | None:
     codec = "utf-16-le" if wide else "utf-8"
     opening = sample.decode(codec, "replace")
     if not opening or 20 * len(_NOT_TEXT.findall(opening)) > len(opening):
-        codec = "utf-16-le"
-        if not _COMMON_WRITING.fullmatch(sample.decode(codec, "replace")):
-            return None
+        return None
     return data.decode(codec, "replace").removeprefix("\ufeff")
 
 
