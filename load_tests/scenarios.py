@@ -34,7 +34,7 @@ def run_scenario(server: Server, name: str, rate: int, seconds: int) -> dict[str
         summary = json.loads(k6.communicate()[0])
     return {
         "rate": rate,
-        **summary,
+        **dict(sorted(summary.items())),  # k6 gives its percentiles in any order
         "MB, first third": max(resident[: len(resident) // 3 + 1]),
         "MB, peak": max(resident),
     }
