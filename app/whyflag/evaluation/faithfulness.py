@@ -57,7 +57,7 @@ def token_precision(tokens: Tokens, chosen: Sequence[Extent], rationale: Sequenc
         ((starts < bounds[:, 1]) & (ends > bounds[:, 0])).any(1)
         for bounds in (np.reshape(extents, (-1, 2)) for extents in (chosen, rationale))
     )
-    return float(right[marked].mean()) if marked.any() else 0.0
+    return float((marked & right).sum() / max(1, int(marked.sum())))
 
 
 def only(text: str, extents: Sequence[Extent]) -> str:
