@@ -72,19 +72,12 @@ class Service:
         texts = [text for text, _, _ in items if isinstance(text, str) and len(text) <= MAX_TEXT_CHARACTERS]
         sizes = [estimated_tokens(text) for text in texts]
         budget = self._large if sum(sizes) > LARGE_TOKENS else self._small
-        # A few at a time, so that other requests get their turns with the model and with Redis.
-        window = asyncio.Semaphore(max(_LEAST_WINDOW, self.settings.batch_tokens // _TOKENS_PER_PLACE))
-
-        async def in_turn(item: tuple[object, str, Options]) -> Explanation | WhyflagError:
-            async with window:
-                return await self._one(*item)
-
         try:
             with budget.hold(sum(sizes)):
                 async with asyncio.timeout(self.settings.deadline_seconds):
                     if len(items) == 1:
                         return [await self._one(*items[0])]
-                    return await asyncio.gather(*map(in_turn, items))
+                    return await self._several(items)
         except TimeoutError:
             raise DeadlineError(f"no answer within {self.settings.deadline_seconds:g} seconds") from None
 
@@ -95,6 +88,18 @@ class Service:
     def check_records(self, records: int) -> None:
         if records > self.settings.max_event_records:
             raise TooLargeError(f"a request holds at most {self.settings.max_event_records} records")
+
+    async def _several(
+        self, items: Sequence[tuple[object, str, Options]]
+    ) -> list[Explanation | WhyflagError]:
+        """A few at a time, so that other requests get their turns with the model and with Redis."""
+        window = asyncio.Semaphore(max(_LEAST_WINDOW, self.settings.batch_tokens // _TOKENS_PER_PLACE))
+
+        async def in_turn(item: tuple[object, str, Options]) -> Explanation | WhyflagError:
+            async with window:
+                return await self._one(*item)
+
+        return await asyncio.gather(*map(in_turn, items))
 
     async def _one(self, text: object, model: str, options: Options) -> Explanation | WhyflagError:
         try:
