@@ -15,6 +15,8 @@ from tests.support import (
 )
 from whyflag.errors import SettingsError
 from whyflag.model.engines import build_engine
+from whyflag.model.manifest import Lstm
+from whyflag.model.memory import PassBudget
 from whyflag.model.runner import TorchRunner
 from whyflag.model.stacked import StackedEngine
 
@@ -54,3 +56,31 @@ def test_running_out_of_memory_splits_the_batch():
         for runner in (Cramped, TorchRunner)
     )
     assert [each.positions.tolist() for each in cramped] == [each.positions.tolist() for each in roomy]
+
+
+def test_running_out_of_memory_splits_a_texts_windows():
+    bundle = random_bundle(Lstm(hidden=6, layers=1, max_tokens=100))
+    texts, sizes = [bundle.embed(filler(1000))], []
+
+    def cramped(_, inputs):
+        sizes.append(len(inputs[0]))
+        if sizes[-1] > 5:
+            raise torch.OutOfMemoryError
+
+    def answers():
+        engines = [build_engine(bundle, device="cpu") for _ in range(2)]
+        (gradients,) = engines[0].gradients(texts, [1], ensemble=False)
+        return [*gradients.contribution, *engines[1].logits(texts, ensemble=False).flat]
+
+    expected = answers()
+    bundle.detector.register_forward_pre_hook(cramped)
+    assert answers() == pytest.approx(expected, abs=1e-6)
+    assert max(sizes) == 13
+
+
+def test_a_device_with_no_memory_at_all_is_an_error():
+    def fail():
+        raise torch.OutOfMemoryError
+
+    with pytest.raises(torch.OutOfMemoryError):
+        PassBudget(4096).run(fail)

@@ -10,6 +10,7 @@ from whyflag.evaluation import faithfulness
 from whyflag.evaluation.faithfulness import FLIP_AT, Estimate, Extent, Ranker, estimate
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import NEED_SURROGATES, RANKINGS, consensus
+from whyflag.explain.methods.consensus.tuning import TUNED
 from whyflag.schema import MAX_TOP_K, METHODS, Method
 from whyflag.text.examples import Example
 
@@ -36,7 +37,7 @@ class Comparison:
         }
         self.lead = "consensus" if has_surrogates else "gradient-x-input"
         if has_surrogates:
-            unbacked = partial(consensus.rank, tuning=replace(consensus.TUNED, unbacked=1.0))
+            unbacked = partial(consensus.rank, tuning=replace(TUNED, unbacked=1.0))
             ablated = Explainer(
                 explainer.bundle, explainer.engine, explainer.thresholds, RANKINGS | {"consensus": unbacked}
             )

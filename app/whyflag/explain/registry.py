@@ -9,6 +9,7 @@ from pydantic import ValidationError
 import whyflag_models
 from whyflag.errors import BundleError, SettingsError, UnknownModelError
 from whyflag.explain.explainer import Explainer
+from whyflag.explain.warming import exercise, warm_buckets
 from whyflag.model.bundle import MANIFEST, load_bundle, read_manifest
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Manifest, Thresholds
@@ -26,6 +27,7 @@ class Registry:
         self._explainers = {name: _explainer(folder, settings) for name, folder in folders.items()}
         for explainer in self:
             exercise(explainer)
+            warm_buckets(explainer, settings.batch_tokens)
 
     def __iter__(self) -> Iterator[Explainer]:
         return iter(self._explainers.values())
@@ -34,12 +36,6 @@ class Registry:
         if name not in self._explainers:
             raise UnknownModelError(f"no such model; there are: {', '.join(self._explainers)}")
         return self._explainers[name]
-
-
-def exercise(explainer: Explainer) -> None:
-    """Run a model once, so that its first request pays for no set-up and a broken one shows now."""
-    method = "consensus" if explainer.manifest.surrogates else "gradient-x-input"
-    explainer.explain_batch(["Write-Output 'a good start'; " * 20, "ready"], method=method)
 
 
 def load_explainer(model: str | PathLike[str], settings: Settings) -> Explainer:

@@ -9,6 +9,7 @@ from torch import Tensor
 from whyflag.errors import TooLargeError
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Gradients, Positions
+from whyflag.model.memory import PassBudget
 from whyflag.model.networks import Network, margin
 from whyflag.turns import pause
 
@@ -29,6 +30,7 @@ class AutogradEngine:
     def __init__(self, networks: Sequence[Network], device: str, alert_class: int | None = None) -> None:
         self.device, self._alert_class = device, alert_class
         self._networks = [network.to(device) for network in networks]
+        self._budget = PassBudget(_TOKENS_PER_PASS)
 
     @torch.no_grad()
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
@@ -83,9 +85,14 @@ class AutogradEngine:
             with torch.no_grad():
                 logits, starts = self.read(network, embeddings)
             target = int(logits.argmax()) if target == LIKELIEST else target
+        return self._budget.run(lambda: self._mean_gradient(network, embeddings, target, starts, length))
+
+    def _mean_gradient(
+        self, network: Network, embeddings: Tensor, target: int, starts: list[int], length: int
+    ) -> tuple[Tensor, Tensor]:
         gradient, found = torch.zeros_like(embeddings), []
         with torch.inference_mode(False), torch.enable_grad():
-            for batch, windows in _windows(embeddings, starts, length):
+            for batch, windows in self._windows(embeddings, starts, length):
                 logits = network(windows.requires_grad_(), _all_real(windows))
                 chosen = logits.argmax(-1) if target == LIKELIEST else torch.full_like(logits[:, 0], target)
                 (slopes,) = torch.autograd.grad(margin(logits, chosen).sum(), windows)
@@ -97,13 +104,24 @@ class AutogradEngine:
     def read(self, network: Network, embeddings: Tensor) -> tuple[Tensor, list[int]]:
         """The logits [C], and the starts of the windows that they come from."""
         starts, length = _window_starts(network, len(embeddings))
-        logits = torch.cat(
-            [network(each, _all_real(each)) for _, each in _windows(embeddings, starts, length)]
+        logits = self._budget.run(
+            lambda: torch.cat(
+                [network(each, _all_real(each)) for _, each in self._windows(embeddings, starts, length)]
+            )
         )
         if self._alert_class is None:
             return logits.mean(0), starts
         worst = int(margin(logits, torch.full_like(logits[:, 0], self._alert_class)).argmax())
         return logits[worst], [starts[worst]]
+
+    def _windows(
+        self, embeddings: Tensor, starts: list[int], length: int
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        step = max(1, self._budget.tokens // length)
+        for first in range(0, len(starts), step):
+            pause()
+            batch = starts[first : first + step]
+            yield batch, torch.stack([embeddings[start : start + length] for start in batch])
 
     def _dense(self, text: Embedded) -> Tensor:
         rows, most = text.rows()[0], _MOST_VALUES // text.vectors.shape[1]
@@ -119,14 +137,6 @@ def _window_starts(network: Network, tokens: int) -> tuple[list[int], int]:
     length = min(network.max_tokens or tokens, tokens)
     stride = max(1, length * 3 // 4)
     return [*range(0, tokens - length, stride), tokens - length], length
-
-
-def _windows(embeddings: Tensor, starts: list[int], length: int) -> Iterator[tuple[list[int], Tensor]]:
-    step = max(1, _TOKENS_PER_PASS // length)
-    for first in range(0, len(starts), step):
-        pause()
-        batch = starts[first : first + step]
-        yield batch, torch.stack([embeddings[start : start + length] for start in batch])
 
 
 def _all_real(windows: Tensor) -> Tensor:

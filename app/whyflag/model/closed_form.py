@@ -14,6 +14,8 @@ from torch import Tensor, nn
 from whyflag.model.networks import TIE, ConvolutionNetwork, margin_direction
 from whyflag.model.packing import BLOCK
 
+NORM, CONTRIBUTION, AGREEMENT, INTEGRATED = range(4)  # the rows of a result's `values`
+
 
 def strongest_windows(
     vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, texts: int, filters: Tensor
@@ -76,6 +78,14 @@ class StackedPass(nn.Module):
         pooled = (peaks.view(-1, *self.bias.shape) + self.bias).relu()
         return (pooled[:, :, None] * self.head).sum(-1) + self.head_bias, peaks, starts
 
+    def contribute(
+        self, vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, target: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits, `touched`, and each slot's part of its token's contribution. No gradient is built."""
+        logits, peaks, starts = self.classify(vectors, tokens, windows, owner, target.shape[0])
+        _, scale, under = self._taps_in_use(logits, peaks, starts, target)
+        return logits, under[:, 0], self._parts(vectors, tokens[under[:, 0]]) * scale[:, 0]
+
     def forward(
         self, vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, target: Tensor
     ) -> PassResult:
@@ -83,15 +93,9 @@ class StackedPass(nn.Module):
         models, slots, size = self.taps.shape
         width = self.filters.shape[1]
         logits, peaks, starts = self.classify(vectors, tokens, windows, owner, texts)
-
-        target = torch.where(target < 0, logits[:, 0].argmax(-1), target)
-        direction = margin_direction(target, logits.shape[-1])
-        slope = (direction[:, None, :, None] * self.head).sum(2)  # [B, M, F]: d margin / d pooled
-        peak = peaks.view(-1, *self.bias.shape)
-        scale = (slope * (peak + self.bias > 0)).repeat_interleave(width, 2)  # [B, M, K]
+        slope, scale, under = self._taps_in_use(logits, peaks, starts, target)
 
         # Every tap on a token adds into one slot. Tokens that the detector does not touch share a spare one.
-        under = (starts[..., None] + torch.arange(width, device=device)).view(-1, models, slots)
         touched = under[:, 0]
         numbers = torch.arange(slots, device=device).expand(texts, -1)
         slot_of = torch.full_like(tokens, slots).scatter_reduce(
@@ -111,7 +115,7 @@ class StackedPass(nn.Module):
         agreement = cosines.sum(1).clamp(max=models - 1) / max(models - 1, 1)
 
         token_rows = tokens[touched]
-        parts = (nn.functional.embedding(token_rows, vectors) * self.taps[0]).sum(-1)  # [B, K]
+        parts, peak = self._parts(vectors, token_rows), peaks.view(-1, *self.bias.shape)
         on_path = (slope[:, 0] * _share_of_path_active(peak[:, 0], self.bias[0])).repeat_interleave(width, 1)
         contribution = torch.zeros_like(parts).scatter_add(1, slot[:, 0], parts * scale[:, 0])
         integrated = torch.zeros_like(parts).scatter_add(1, slot[:, 0], parts * on_path)
@@ -119,6 +123,21 @@ class StackedPass(nn.Module):
             torch.stack([norms[:, 0], contribution, agreement, integrated], 1) * (token_rows > 0)[:, None]
         )
         return PassResult(logits, peaks, starts, touched, values)
+
+    def _taps_in_use(
+        self, logits: Tensor, peaks: Tensor, starts: Tensor, target: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """d margin / d pooled [B, M, F]; each tap's factor in the gradient, and its place [B, M, K]."""
+        width = self.filters.shape[1]
+        target = torch.where(target < 0, logits[:, 0].argmax(-1), target)
+        slope = (margin_direction(target, logits.shape[-1])[:, None, :, None] * self.head).sum(2)
+        scale = (slope * (peaks.view(-1, *self.bias.shape) + self.bias > 0)).repeat_interleave(width, 2)
+        under = starts[..., None] + torch.arange(width, device=starts.device)
+        return slope, scale, under.view(-1, *self.taps.shape[:2])
+
+    def _parts(self, vectors: Tensor, token_rows: Tensor) -> Tensor:
+        """Each of the detector's taps times the token under it. [B, K]"""
+        return (nn.functional.embedding(token_rows, vectors) * self.taps[0]).sum(-1)
 
 
 def _share_of_path_active(peak: Tensor, bias: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from whyflag.model.closed_form import StackedPass
 from whyflag.model.engine import Engine
 from whyflag.model.manifest import Manifest
 from whyflag.model.networks import ConvolutionNetwork
+from whyflag.model.padded import Buckets
 from whyflag.model.runner import Runner, TorchRunner
 from whyflag.model.stacked import StackedEngine
 
@@ -39,8 +40,9 @@ def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> 
 
     if engine == "auto":  # the order that docs/performance.md measured
         engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
-    runner = _runner(engine)
-    return StackedEngine(convolutions, _device_for(engine, device), name=engine, runner=runner)
+    runner, device = _runner(engine), _device_for(engine, device)
+    buckets = Buckets() if (engine, device) == ("torch", "cuda") else None
+    return StackedEngine(convolutions, device, name=engine, runner=runner, buckets=buckets)
 
 
 def alert_class(manifest: Manifest) -> int | None:

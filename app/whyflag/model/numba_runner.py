@@ -9,12 +9,12 @@ import numba
 import numpy as np
 import torch
 
-from whyflag.model.closed_form import StackedPass
+from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, StackedPass
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
 from whyflag.model.networks import TIE
 from whyflag.model.packing import Stretch
-from whyflag.model.runner import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, Peaks, Touched
+from whyflag.model.runner import Peaks, Touched
 
 _compiled = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 

@@ -12,8 +12,6 @@ from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
 from whyflag.model.packing import Packed, Stretch, pack
 
-NORM, CONTRIBUTION, AGREEMENT, INTEGRATED = range(4)  # the rows of `Touched.values`
-
 
 class Peaks(NamedTuple):
     logits: Floats  # [B, M, C]

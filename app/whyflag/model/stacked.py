@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
-import torch
 
-from whyflag.model.closed_form import StackedPass
+from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, StackedPass
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Gradients, Positions
+from whyflag.model.memory import PassBudget
 from whyflag.model.networks import TIE, ConvolutionNetwork
 from whyflag.model.packing import Stretch, around, whole
-from whyflag.model.runner import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, Runner, TorchRunner, Touched
+from whyflag.model.padded import Buckets, PaddedModel
+from whyflag.model.runner import Runner, TorchRunner, Touched
 from whyflag.turns import pause
 
 Result = TypeVar("Result")
@@ -29,12 +30,15 @@ class StackedEngine:
         chunk: int | None = None,
         name: str = "torch",
         runner: Callable[[StackedPass, str], Runner] = TorchRunner,
+        buckets: Buckets | None = None,
     ) -> None:
-        self.name, self.device, self._chunk = name, device, chunk or CHUNK_TOKENS[device]
+        """With `buckets`, batches that fill one keep their ranking rounds on the device."""
+        self.name, self.device, self._budget = name, device, PassBudget(chunk or CHUNK_TOKENS[device])
         self._width = networks[0].convolution.kernel_size[0]
         self._has_surrogates = len(networks) > 1
-        self._ensemble = runner(StackedPass(networks), device)
-        self._detector = runner(StackedPass(networks[:1]), device)
+        ensemble, detector = StackedPass(networks), StackedPass(networks[:1])
+        self._ensemble, self._detector = runner(ensemble, device), runner(detector, device)
+        self.padded = PaddedModel(ensemble.to(device), detector.to(device), buckets) if buckets else None
 
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         runner = self._ensemble if ensemble else self._detector
@@ -64,24 +68,18 @@ class StackedEngine:
     def _run(
         self, texts: Sequence[Embedded], runner: Runner, work: Callable[[list[Stretch], slice], list[Result]]
     ) -> list[Result]:
-        """A result for each text. If the device runs out of memory, passes are halved from then on."""
-        while True:
-            try:
-                return [each for batch in self._batches(texts, runner) for each in work(*batch)]
-            except torch.OutOfMemoryError:
-                if self._chunk <= _TOKENS_PER_TEXT:
-                    raise
-            # Outside the handler, whose traceback holds the failed pass's tensors.
-            self._chunk //= 2
-            torch.cuda.empty_cache()
+        """A result for each text."""
+        return self._budget.run(
+            lambda: [each for batch in self._batches(texts, runner) for each in work(*batch)]
+        )
 
     def _batches(self, texts: Sequence[Embedded], runner: Runner) -> Iterator[tuple[list[Stretch], slice]]:
         waiting: list[Stretch] = []
-        first = size = 0
+        first, size, chunk = 0, 0, self._budget.tokens
         for number, text in enumerate(texts):
-            stretch = whole(text, self._width) if len(text) <= self._chunk else self._condense(text, runner)
+            stretch = whole(text, self._width) if len(text) <= chunk else self._condense(text, runner)
             cost = max(len(stretch.index), _TOKENS_PER_TEXT)
-            if waiting and size + cost > self._chunk:
+            if waiting and size + cost > chunk:
                 yield waiting, slice(first, number)
                 waiting, first, size = [], number, 0
             waiting.append(stretch)
@@ -92,9 +90,10 @@ class StackedEngine:
     def _condense(self, text: Embedded, runner: Runner) -> Stretch:
         """Only the windows where some filter peaks. One pass over them equals one over the whole text."""
         best, centres = np.array([-np.inf], np.float32), np.zeros(1, np.int64)
-        for start in range(0, len(text), self._chunk):
+        chunk = self._budget.tokens
+        for start in range(0, len(text), chunk):
             pause()
-            stretch = around(text, self._width, np.arange(start, min(start + self._chunk, len(text))))
+            stretch = around(text, self._width, np.arange(start, min(start + chunk, len(text))))
             _, peaks, starts = runner.classify([stretch])
             higher = peaks[0] > best + TIE
             best = np.where(higher, peaks[0], best)

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 from whyflag.errors import ModelError, NotReadyError
 from whyflag.explain.explainer import Explainer
-from whyflag.explain.registry import exercise
+from whyflag.explain.warming import exercise
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.tasks import LARGE_TOKENS, Abandoned, Outgrown, Task, run_batch
 from whyflag.turns import on_pause

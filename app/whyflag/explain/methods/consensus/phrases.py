@@ -10,11 +10,14 @@ from whyflag.explain.methods.case import Pick
 from whyflag.text.tokens import SUBMITTED, Tokens
 
 LONGEST_PHRASE = 40  # characters; a single token may be longer
-_LONGEST_BRIDGE = 5  # tokens from a phrase's edge to the next one that is worth including
-_JOINER = re.compile(r"[ \t]{0,3}|[-\\]")
-_UNBROKEN = re.compile(r"[^\s'\"()\[\]]*+")
-_SHORTEST_BLOB = 60
-_BLOB_DIGITS = 0.15
+LONGEST_BRIDGE = 5  # tokens from a phrase's edge to the next one that is worth including
+LONGEST_GAP, BLANKS, LINKS = 3, " \t", "-\\"  # between a phrase's words lie so many blanks, or one link
+BREAKS = "'\"()[]"  # these and white space end a blob
+SHORTEST_BLOB = 60
+BLOB_DIGITS = 0.15
+
+_JOINER = re.compile(f"[{BLANKS}]{{0,{LONGEST_GAP}}}|[{re.escape(LINKS)}]")
+_UNBROKEN = re.compile(rf"[^\s{re.escape(BREAKS)}]*+")
 
 
 class Phrases:
@@ -78,8 +81,8 @@ class Phrases:
         """The first and last token of data in a home-made encoding, such as `4d%5a%90`, around this one."""
         tokens, layer = self._tokens, int(self._tokens.layer[position])
         text, at = self._text_of(layer), int(tokens.starts[position])
-        nearby = text[slice(*_unbroken_run(text, at, _SHORTEST_BLOB))]
-        if len(nearby) < _SHORTEST_BLOB or sum(map(str.isdigit, nearby)) < _BLOB_DIGITS * len(nearby):
+        nearby = text[slice(*_unbroken_run(text, at, SHORTEST_BLOB))]
+        if len(nearby) < SHORTEST_BLOB or sum(map(str.isdigit, nearby)) < BLOB_DIGITS * len(nearby):
             return None
         start, end = _unbroken_run(text, at, len(text))
         inside = np.flatnonzero((tokens.layer == layer) & (tokens.starts >= start) & (tokens.ends <= end))
@@ -102,7 +105,7 @@ class Phrases:
 
     def _extend(self, edge: int, other_end: int, step: int, values: Mapping[int, float], least: float) -> int:
         place, gain = edge, 0.0
-        while abs((place := place + step) - edge) <= _LONGEST_BRIDGE and self._joins(place, step, other_end):
+        while abs((place := place + step) - edge) <= LONGEST_BRIDGE and self._joins(place, step, other_end):
             gain += values.get(place, 0)
             if values.get(place, 0) > 0 and gain >= least * abs(place - edge):
                 edge, gain = place, 0.0

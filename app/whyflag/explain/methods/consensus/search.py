@@ -1,44 +1,17 @@
-"""The default: tokens that push the detector toward its answer and that the surrogates back.
-
-The best are taken and removed, and the detector is asked again, which uncovers evidence that they hid.
-It stops when the verdict is gone. If the spans run out first, they are widened.
-"""
+"""The rounds: each pass of the detector takes the whole batch, and each text then chooses for itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from whyflag.explain.methods.case import Case, Pick
-from whyflag.explain.methods.phrases import Phrases
+from whyflag.explain.methods.consensus.phrases import Phrases
+from whyflag.explain.methods.consensus.tuning import CANDIDATES_PER_SPAN, LEAST_COMPANY, Tuning
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Engine, Gradients, Positions
 
-_LEAST_COMPANY = 0.02  # so that evidence which only a later round uncovers still counts
 
-
-@dataclass(frozen=True)
-class Tuning:
-    """Chosen on the validation files."""
-
-    rounds: int = 8  # at most
-    unbacked: float = 0.5  # what a token keeps when no surrogate agrees; 1 ranks without them
-    reach: int = 100  # tokens within which pieces of evidence support each other
-    floor: float = 0.005  # of the evidence taken so far; anything weaker is noise
-    neighbour: float = 0.3  # of the strongest token's value, for a word to join a phrase
-    needed_neighbour: float = 0.07  # the same, when single words fall short of the verdict
-    shortfall: float = 2.5  # a removal achieves this much less than its contribution promises
-    overshoot: float = 0.05  # how far past the deciding margin to go before stopping, in logits
-    fewest: int = 3
-    stride: float = 0.15  # of the margin that is left, which a round's picks must promise
-    widening: tuple[float, ...] = (0.05, 0.01, 0.001)  # `neighbour` in further rounds, when no span is left
-    hopeless: float = 0.6  # with this share of the margin still standing, wider phrases would not undo it
-
-
-TUNED = Tuning()
-
-
-def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = TUNED) -> list[list[Pick]]:
+def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning) -> list[list[Pick]]:
     searches = [_Search(case, tuning) for case in cases]
     active, results = searches, [case.gradients for case in cases]
     for rounds_left in range(tuning.rounds, 0, -1):
@@ -81,8 +54,8 @@ class _Search:
         if len(positions) == 0 or (unexplained < 0 and len(phrases) >= tuning.fewest):
             return False
         self._strongest = max(self._strongest, float(values.max()))
-        order = (-_with_neighbours(values, positions)).argsort(kind="stable")[: 4 * case.options.top_k]
-        candidates = positions[order].tolist()
+        order = (-_with_neighbours(values, positions)).argsort(kind="stable")
+        candidates = positions[order[: CANDIDATES_PER_SPAN * case.options.top_k]].tolist()
 
         by_position = dict(zip(positions.tolist(), values.tolist(), strict=True))
         room, taken = max(1, phrases.room(candidates[0])), 0
@@ -140,7 +113,7 @@ def _company(case: Case, reach: int) -> Floats:
     running[case.gradients.positions + reach + 1] = np.maximum(case.gradients.contribution, 0)
     running = running.cumsum()
     share = (running[2 * reach + 1 :] - running[: -2 * reach - 1]) / max(running[-1], 1e-30)
-    return np.sqrt(share + np.float32(_LEAST_COMPANY))
+    return np.sqrt(share + np.float32(LEAST_COMPANY))
 
 
 def _with_neighbours(values: Floats, positions: Positions) -> Floats:

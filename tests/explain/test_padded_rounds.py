@@ -1,0 +1,191 @@
+"""The GPU's ranking rounds, run on the CPU, against the definition that ranks a text at a time."""
+
+import base64
+from collections import Counter
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from load_tests.measure import SCRIPT
+from tests.support import CRADLE, HARMLESS, assert_same_answer, encoded_command, filler, random_bundle
+from whyflag.explain.explainer import Explainer
+from whyflag.explain.methods import consensus
+from whyflag.explain.methods.consensus import padded_layout, search
+from whyflag.explain.methods.consensus.tuning import TUNED
+from whyflag.explain.registry import Registry
+from whyflag.model.manifest import Convolution
+from whyflag.model.padded import Buckets, PaddedModel, Shape
+from whyflag.model.stacked import StackedEngine
+from whyflag.schema import Options
+from whyflag.settings import Settings
+
+SMALL = Buckets(lengths=(64, 256, 1024), fewest_texts=1)
+BLOB = "%".join(f"{byte:02x}" for byte in b"a harmless line, written out in hexadecimal")
+PIECES = [
+    *[CRADLE, HARMLESS, "iex", "-w hidden -nop", "HKCU:\\Software\\Run", "Start-Sleep 5", "(", ")", "# note"],
+    *["('Down'+'load'+'String')", "('{1}{0}' -f 'ex','i')", "('  '+' ')", f"'{BLOB}'", f"{BLOB}+{BLOB}"],
+    *["\U0001f600", "\u0663" * 70, "a-b-c-d-e-f-g-h-i-j-k-l-m-n-o-p-q-r-s-t-u-v-w"],
+]
+GAPS = ["", " ", "\t  ", "    ", "-", "\\", "\n", "; ", "\u2003"]
+
+
+def in_base64(code):
+    return f"[Convert]::FromBase64String('{base64.b64encode(code.encode()).decode()}')"
+
+
+def joined(pieces):
+    return st.lists(st.tuples(pieces, st.sampled_from(GAPS)).map("".join), min_size=1, max_size=6).map(
+        "".join
+    )
+
+
+scripts = st.recursive(
+    joined(st.sampled_from(PIECES)), lambda inner: joined(inner | inner.map(in_base64)), max_leaves=5
+)
+
+
+def padded_explainer(bundle, buckets=SMALL):
+    return Explainer(bundle, StackedEngine([bundle.detector, *bundle.surrogates], "cpu", buckets=buckets))
+
+
+def cases_of(explainer, requests):
+    jobs = [explainer.prepare(text, Options(top_k=top_k, target=target)) for text, top_k, target in requests]
+    return [case for _, case in explainer.cases(jobs) if len(case.tokens)]
+
+
+def assert_same_picks(explainer, cases, tuning=TUNED):
+    expected = search.rank(explainer.engine, cases, tuning)
+    for own, other in zip(consensus.rank(explainer.engine, cases, tuning), expected, strict=True):
+        assert [(first, last) for first, last, _ in own] == [(first, last) for first, last, _ in other]
+        assert [pick.value for pick in own] == pytest.approx([pick.value for pick in other], abs=1e-4)
+
+
+@pytest.fixture(scope="module")
+def padded(powershell):
+    return padded_explainer(powershell.bundle)
+
+
+@pytest.fixture
+def uploads(monkeypatch):
+    """The shape of each batch that was put on the device."""
+    shapes, upload = [], padded_layout.upload
+
+    def record(cases, shape, device):
+        shapes.append(shape)
+        return upload(cases, shape, device)
+
+    monkeypatch.setattr(padded_layout, "upload", record)
+    return shapes
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(
+        st.tuples(
+            scripts, st.sampled_from([1, 2, 3, 10, 100]), st.sampled_from([None, "malicious", "benign"])
+        ),
+        min_size=4,
+        max_size=8,
+    )
+)
+def test_a_batch_of_scripts_gets_the_picks_that_each_would_get_alone(padded, requests):
+    assert_same_picks(padded, cases_of(padded, requests))
+
+
+@pytest.mark.parametrize(("width", "labels"), [(1, "ab"), (3, "abc"), (5, "ab")])
+@pytest.mark.parametrize(
+    "tuning", [TUNED, replace(TUNED, rounds=2, hopeless=1.0, needed_neighbour=0.5, unbacked=1.0, reach=3)]
+)
+def test_other_models_and_tunings(uploads, width, labels, tuning):
+    explainer, random = (
+        padded_explainer(random_bundle(Convolution(filters=24, width=width), labels)),
+        Random(0),
+    )
+    lengths = [1, 2, 63, 64, 64, 65, 256, *(random.randint(3, 64) for _ in range(40))]
+    requests = [(filler(length, seed), random.randint(1, 6), None) for seed, length in enumerate(lengths)]
+    assert_same_picks(explainer, cases_of(explainer, requests), tuning)
+    assert uploads == [Shape(64, 64), Shape(2, 256)]
+
+
+def test_whole_answers_equal_the_references(powershell, uploads):
+    nested = encoded_command(f"{HARMLESS}; {encoded_command(CRADLE)}")
+    texts = [CRADLE, "", SCRIPT, HARMLESS, f"{CRADLE}\n" * 30, nested, SCRIPT * 3, "# only a comment"] * 6
+    answers = padded_explainer(powershell.bundle, Buckets(fewest_texts=16)).explain_batch(texts)
+    assert uploads == [Shape(32, 1024)]  # the six long scripts are too few for a batch
+    for pair in zip(answers, powershell.explain_batch(texts), strict=True):
+        assert_same_answer(*pair)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"),
+    [
+        ([10, 10, 10], []),
+        ([16] * 5 + [17] * 4 + [33] * 9, [((8, 16), [0, 1, 2, 3, 4]), ((4, 32), [5, 6, 7, 8])]),
+        ([32] * 19, [((8, 32), list(range(8))), ((8, 32), list(range(8, 16)))]),
+    ],
+)
+def test_buckets(sizes, expected):
+    assert list(Buckets((16, 32), fewest_texts=4).sort(sizes, most_tokens=256)) == expected
+
+
+def test_few_tokens_in_many_characters_stay_on_the_host(padded, uploads):
+    assert padded.explain(f"{CRADLE} # {'note ' * 4000}").spans
+    assert uploads == []
+
+
+class Operations(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.counts = Counter()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.counts[operation.overloadpacket.__name__] += 1
+        return operation(*args, **kwargs or {})
+
+
+def test_more_texts_start_no_more_operations(padded):
+    cases = cases_of(padded, [(CRADLE, 10, None), (HARMLESS, 3, None), (encoded_command(CRADLE), 10, None)])
+    consensus.rank(padded.engine, cases)  # builds the table of characters
+    with Operations() as few:
+        consensus.rank(padded.engine, cases)
+    with Operations() as many:
+        consensus.rank(padded.engine, cases * 20)
+    assert few.counts["argsort"] > 1
+    assert many.counts == few.counts
+
+
+def test_every_tensor_is_made_on_the_models_device(padded):
+    cases = cases_of(padded, [(CRADLE, 1, None), (HARMLESS, 3, None), (encoded_command(CRADLE), 10, None)])
+    expected = consensus.rank(padded.engine, cases)
+    with torch.device("meta"):  # a tensor made with no device named would hold no data
+        assert consensus.rank(padded.engine, cases) == expected
+
+
+@pytest.mark.parametrize(("most_texts", "last_shapes"), [(4, [Shape(4, 64)] * 2), (1, [Shape(2, 256)])])
+def test_running_out_of_memory_splits_the_batch_or_leaves_it_to_the_host(
+    monkeypatch, uploads, most_texts, last_shapes
+):
+    def cramped(model, texts, kept, target, read_again=PaddedModel.read_again):
+        if len(kept) > most_texts:
+            raise torch.OutOfMemoryError
+        return read_again(model, texts, kept, target)
+
+    monkeypatch.setattr(PaddedModel, "read_again", cramped)
+    explainer = padded_explainer(random_bundle(), Buckets((last_shapes[0].tokens,), fewest_texts=2))
+    assert_same_picks(explainer, cases_of(explainer, [(filler(50, seed), 10, None) for seed in range(8)]))
+    assert uploads[0].texts == 8
+    assert uploads[-len(last_shapes) :] == last_shapes
+
+
+def test_the_registry_warms_each_bucket_that_its_batches_can_fill(monkeypatch, uploads):
+    def engine(bundle, *_):
+        return padded_explainer(bundle, Buckets((64, 128), fewest_texts=2)).engine
+
+    monkeypatch.setattr("whyflag.explain.registry.build_engine", engine)
+    models = len(list(Registry(Settings(batch_tokens=64))))
+    assert uploads == [Shape(2, 64), Shape(4, 64), Shape(2, 128)] * models
