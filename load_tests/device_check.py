@@ -5,29 +5,30 @@ import sys
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 import torch
 
 import whyflag
-from load_tests.measure import SCRIPT, hardware, median_seconds, script_of
+from load_tests.device_benchmark import benchmark, try_compiling, varied_scripts
+from load_tests.measure import SCRIPT, hardware, script_of
 from whyflag.explain.explainer import Explainer
+from whyflag.explain.methods.consensus import padded_model
 from whyflag.model.bundle import Bundle
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Lstm
 from whyflag.model.networks import build_network
-from whyflag.schema import Options
+from whyflag.model.padded import Buckets
 
 TOLERANCE = 1e-3  # on scores, weights and agreement; labels and spans must be equal
 _TEXTS = [SCRIPT, SCRIPT[:300], "", "iex $p\n" * 100, script_of(40_000)]
 
 
-def differences(reference: Explainer, other: Explainer) -> int:
+def differences(reference: Explainer, other: Explainer, texts: list[str]) -> int:
     """How many of the texts get another answer."""
     count = 0
-    for pair in zip(reference.explain_batch(_TEXTS), other.explain_batch(_TEXTS), strict=True):
+    for pair in zip(reference.explain_batch(texts), other.explain_batch(texts), strict=True):
         places = [(each.label, sorted((span.start, span.end) for span in each.spans)) for each in pair]
         values = [
             [each.score, *sorted(s.weight for s in each.spans), *sorted(s.agreement or 0 for s in each.spans)]
@@ -56,23 +57,8 @@ def candidates(device: str, engines: list[str]) -> Iterator[tuple[str, Explainer
         yield (
             name,
             Explainer(bundle, build_engine(bundle, "autograd", "cpu")),
-            Explainer(moved, build_engine(moved, engine, device)),
+            Explainer(moved, build_engine(moved, engine, device, Buckets())),
         )
-
-
-def benchmark(explainer: Explainer, size: int) -> str:
-    jobs = [explainer.prepare(SCRIPT, Options()) for _ in range(size)]
-    gradients, explanations = median_seconds(
-        {
-            "gradients": partial(
-                explainer.engine.gradients, [job.embedded for job in jobs], [1] * size, ensemble=True
-            ),
-            "explanations": partial(explainer.find, jobs),
-        },
-        rounds=3,
-    ).values()
-    rates = f"{size / gradients:.0f} ensemble gradients or {size / explanations:.0f} explanations a second"
-    return f"  batches of {size}, from tokens: {rates}"
 
 
 def main() -> None:
@@ -81,14 +67,30 @@ def main() -> None:
     parser.add_argument(
         "--engines", nargs="+", default=["torch", "autograd", *["onnx"] * bool(find_spec("onnxruntime"))]
     )
-    parser.add_argument("--batches", nargs="+", type=int, default=[1, 32, 512])
-    arguments, wrong = parser.parse_args(), 0
+    parser.add_argument("--batches", nargs="+", type=int, default=[1, 32, 256, 2048])
+    parser.add_argument(
+        "--compile",
+        nargs="*",
+        default=["default", "reduce-overhead"],
+        metavar="MODE",
+        help="modes of torch.compile to try. On a GPU both make Triton kernels, and the second CUDA graphs",
+    )
+    arguments, wrong, fast = parser.parse_args(), 0, {}
     print(hardware(), torch.cuda.get_device_name() if torch.cuda.is_available() else "and no GPU")
     for name, reference, other in candidates(arguments.device, arguments.engines):
-        wrong += (count := differences(reference, other))
-        print(f"{name} on {other.engine.device}: {count} of {len(_TEXTS)} answers differ from the reference")
-        for size in arguments.batches if other.engine.name != "autograd" else []:
-            print(benchmark(other, size), flush=True)
+        # Enough texts to fill a bucket, where there is one.
+        texts = [*_TEXTS, *varied_scripts(40 if padded_model(other.engine) else 0)]
+        wrong += (count := differences(reference, other, texts))
+        print(f"{name} on {other.engine.device}: {count} of {len(texts)} answers differ from the reference")
+        if other.engine.name != "autograd":
+            fast[name] = other
+    for name, explainer in fast.items():
+        for size in arguments.batches:
+            print(f"{name}, in batches of {size}")
+            benchmark(explainer, size)
+    if "torch" in fast and arguments.compile:
+        print(f"torch.compile, in batches of {max(arguments.batches)}, from token ids")
+        try_compiling(fast["torch"], max(arguments.batches), arguments.compile)
     sys.exit(bool(wrong))
 
 

@@ -18,9 +18,9 @@ from whyflag.explain.methods import consensus
 from whyflag.explain.methods.consensus import padded_layout, search
 from whyflag.explain.methods.consensus.tuning import TUNED
 from whyflag.explain.registry import Registry
+from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Convolution
 from whyflag.model.padded import Buckets, PaddedModel, Shape
-from whyflag.model.stacked import StackedEngine
 from whyflag.schema import Options
 from whyflag.settings import Settings
 
@@ -50,7 +50,7 @@ scripts = st.recursive(
 
 
 def padded_explainer(bundle, buckets=SMALL):
-    return Explainer(bundle, StackedEngine([bundle.detector, *bundle.surrogates], "cpu", buckets=buckets))
+    return Explainer(bundle, build_engine(bundle, "torch", "cpu", buckets))
 
 
 def cases_of(explainer, requests):

@@ -28,8 +28,13 @@ def choose_device(wanted: str) -> str:
     return "cuda"
 
 
-def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> Engine:
-    """Only convolutions of one shape have a closed form. Whatever the engine, autograd serves the rest."""
+def build_engine(
+    bundle: Bundle, engine: str = "auto", device: str = "auto", buckets: Buckets | None = None
+) -> Engine:
+    """Only convolutions of one shape have a closed form. Whatever the engine, autograd serves the rest.
+
+    Padded batches are slower on a CPU, so torch uses them there only if `buckets` is given.
+    """
     if engine == "numba" and device == "cuda":
         raise SettingsError("the engine numba runs on the CPU only")
     manifest, networks = bundle.manifest, [bundle.detector, *bundle.surrogates]
@@ -41,8 +46,11 @@ def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> 
     if engine == "auto":  # the order that docs/performance.md measured
         engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
     runner, device = _runner(engine), _device_for(engine, device)
-    buckets = Buckets() if (engine, device) == ("torch", "cuda") else None
-    return StackedEngine(convolutions, device, name=engine, runner=runner, buckets=buckets)
+    if device == "cuda":
+        buckets = buckets or Buckets()
+    return StackedEngine(
+        convolutions, device, name=engine, runner=runner, buckets=buckets if engine == "torch" else None
+    )
 
 
 def alert_class(manifest: Manifest) -> int | None:

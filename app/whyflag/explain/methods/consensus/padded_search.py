@@ -1,6 +1,6 @@
 """search.py for a batch. The texts go through each step together, and a mask says which take part.
 
-The host waits for the device only to learn whether any text needs another step.
+The host waits for the device only to learn whether the batch needs another step.
 """
 
 from typing import NamedTuple
@@ -69,11 +69,12 @@ def search(model: PaddedModel, batch: Batch, tuning: Tuning = TUNED) -> Picks:
 
     picks = _in_order(steps, phrases.picked)
     for share in tuning.widening:
-        if not (active := could_widen()).any():
+        active = could_widen()
+        if not (most_picks := int((phrases.picked * active).max())):
             break
         values, unexplained = ask_again(active)
         values, least, kept = values * could_widen(), share * strongest, phrases.kept
-        for number, pick in enumerate(picks):
+        for number, pick in enumerate(picks[:most_picks]):
             kept, picks[number] = widen(batch.layout, kept, pick, values, least)
         phrases = phrases._replace(kept=kept)
     return _side_by_side(picks)
