@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -12,10 +13,19 @@ from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from load_tests.measure import SCRIPT
-from tests.support import CRADLE, HARMLESS, assert_same_answer, encoded_command, filler, random_bundle
+from tests.support import (
+    CRADLE,
+    ECHO_HI,
+    HARMLESS,
+    assert_same_answer,
+    encoded_command,
+    filler,
+    random_bundle,
+)
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import consensus
-from whyflag.explain.methods.consensus import padded_layout, search
+from whyflag.explain.methods.consensus import padded_layout, padded_phrases, search
+from whyflag.explain.methods.consensus.phrases import Phrases
 from whyflag.explain.methods.consensus.tuning import TUNED
 from whyflag.explain.registry import Registry
 from whyflag.model.engines import build_engine
@@ -29,9 +39,22 @@ BLOB = "%".join(f"{byte:02x}" for byte in b"a harmless line, written out in hexa
 PIECES = [
     *[CRADLE, HARMLESS, "iex", "-w hidden -nop", "HKCU:\\Software\\Run", "Start-Sleep 5", "(", ")", "# note"],
     *["('Down'+'load'+'String')", "('{1}{0}' -f 'ex','i')", "('  '+' ')", f"'{BLOB}'", f"{BLOB}+{BLOB}"],
-    *["\U0001f600", "\u0663" * 70, "a-b-c-d-e-f-g-h-i-j-k-l-m-n-o-p-q-r-s-t-u-v-w"],
+    *["\U0001f600", "\u0663" * 70, " ".join("abcdefghijklmnopqrstuvw"), f"({BLOB})"],
+    *[
+        BLOB[:40],
+        f"{'word/' * 16}{BLOB}",
+        f"{BLOB}+'i'+'ex'",
+        f"run {ECHO_HI * 2} now",
+        encoded_command("iex"),
+    ],
 ]
 GAPS = ["", " ", "\t  ", "    ", "-", "\\", "\n", "; ", "\u2003"]
+TUNINGS = [
+    TUNED,
+    replace(TUNED, rounds=2, hopeless=1.0, needed_neighbour=0.5, unbacked=1.0, reach=3),
+    replace(TUNED, rounds=3, floor=0.1, stride=0.01, overshoot=0.2, hopeless=1.0, widening=(0.3, 0.1)),
+    replace(TUNED, rounds=1, neighbour=0.01, needed_neighbour=0.01, stride=0.0),
+]
 
 
 def in_base64(code):
@@ -47,6 +70,7 @@ def joined(pieces):
 scripts = st.recursive(
     joined(st.sampled_from(PIECES)), lambda inner: joined(inner | inner.map(in_base64)), max_leaves=5
 )
+targets = st.sampled_from([None, "malicious", "benign"])
 
 
 def padded_explainer(bundle, buckets=SMALL):
@@ -83,24 +107,61 @@ def uploads(monkeypatch):
     return shapes
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(
-    st.lists(
-        st.tuples(
-            scripts, st.sampled_from([1, 2, 3, 10, 100]), st.sampled_from([None, "malicious", "benign"])
-        ),
-        min_size=4,
-        max_size=8,
-    )
+    st.lists(st.tuples(scripts, st.sampled_from([1, 2, 3, 10, 100]), targets), min_size=4, max_size=8),
+    st.sampled_from(TUNINGS),
 )
-def test_a_batch_of_scripts_gets_the_picks_that_each_would_get_alone(padded, requests):
-    assert_same_picks(padded, cases_of(padded, requests))
+def test_a_batch_of_scripts_gets_the_picks_that_each_would_get_alone(padded, requests, tuning):
+    assert_same_picks(padded, cases_of(padded, requests), tuning)
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+def test_scripts_whose_layers_compete_for_few_spans(padded, tuning):
+    random, parts = Random(0), [CRADLE, "iex -w hidden", "('Down'+'load'+'String')", "('i'+'ex')", HARMLESS]
+    parts += [in_base64(part) for part in parts]
+    requests = [("; ".join(random.choices(parts, k=6)), random.randint(1, 5), None) for _ in range(60)]
+    assert_same_picks(padded, cases_of(padded, requests), tuning)
+
+
+def assert_same_steps(case, values, least, order):
+    """Try these tokens in turn, then widen."""
+    batch = padded_layout.upload([case], Shape(1, len(values)), torch.device("cpu"))
+    definition, phrases = (
+        Phrases(case.text, case.tokens, case.options.top_k),
+        padded_phrases.no_phrases(batch),
+    )
+    row, kept, picks = torch.tensor([values]), np.ones(len(values), bool), []
+    for position in filter(kept.__getitem__, order):
+        kept[definition.add(position, dict(enumerate(values)), least)] = False
+        at = torch.tensor([[position]])
+        allowed = padded_phrases.can_add(batch.layout, phrases, at)
+        phrases, pick = padded_phrases.add(batch, phrases, allowed, at, row, torch.tensor(least))
+        picks += [pick] if pick.value else []
+        assert (phrases.kept[0].tolist(), bool(phrases.is_full)) == (kept.tolist(), definition.is_full)
+    assert [pick.on_host()[0][0] for pick in picks] == definition.picks
+
+    row, remaining = row * phrases.kept, phrases.kept
+    definition.widen(dict(enumerate(row[0].tolist())), least / 8)
+    for pick, expected in zip(picks, definition.picks, strict=True):
+        remaining, wider = padded_phrases.widen(batch.layout, remaining, pick, row, torch.tensor(least / 8))
+        assert wider.on_host() == [[expected]]
+
+
+@settings(max_examples=150)
+@given(scripts, st.sampled_from([1, 2, 4, 30]), st.integers(0, 1000))
+def test_each_step_equals_the_definitions_whatever_the_values(padded, text, top_k, seed):
+    random = Random(seed)
+    for case in cases_of(padded, [(text, top_k, None)]):
+        # Whole numbers, so that sums are exact and many land on a rule's very edge.
+        values = random.choices([-1.0, 0.0, 1.0, 2.0, 12.0], [1, 8, 2, 2, 3], k=len(case.tokens))
+        order = [position for position, value in enumerate(values) if value > 0]
+        random.shuffle(order)
+        assert_same_steps(case, values, random.choice([1.0, 2.0]), order[:25])
 
 
 @pytest.mark.parametrize(("width", "labels"), [(1, "ab"), (3, "abc"), (5, "ab")])
-@pytest.mark.parametrize(
-    "tuning", [TUNED, replace(TUNED, rounds=2, hopeless=1.0, needed_neighbour=0.5, unbacked=1.0, reach=3)]
-)
+@pytest.mark.parametrize("tuning", TUNINGS)
 def test_other_models_and_tunings(uploads, width, labels, tuning):
     explainer, random = (
         padded_explainer(random_bundle(Convolution(filters=24, width=width), labels)),

@@ -121,7 +121,7 @@ def _lay_out(
     )
     after, before = ends[:, :-1], starts[:, 1:]
     gap = before - after
-    adjoins = (gap >= 0) & (gap <= LONGEST_GAP) & (blanks[before] - blanks[after] == gap)
+    adjoins = (gap <= LONGEST_GAP) & (blanks[before] - blanks[after] == gap)
     adjoins |= (gap == 1) & (links[before] > links[after])
     word = readable & ~is_anchor
     return Layout(
