@@ -160,6 +160,11 @@ def test_each_step_equals_the_definitions_whatever_the_values(padded, text, top_
         assert_same_steps(case, values, random.choice([1.0, 2.0]), order[:25])
 
 
+def test_a_token_that_runs_out_of_a_blob_is_not_part_of_it(padded):
+    (case,) = cases_of(padded, [(f"{BLOB}=http://example.com/[0]", 3, None)])
+    assert_same_steps(case, [1.0] * len(case.tokens), 2.0, [len(case.tokens) - 1, 0])
+
+
 @pytest.mark.parametrize(("width", "labels"), [(1, "ab"), (3, "abc"), (5, "ab")])
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_other_models_and_tunings(uploads, width, labels, tuning):

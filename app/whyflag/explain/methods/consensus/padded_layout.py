@@ -14,14 +14,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from whyflag.explain.methods.case import Case
-from whyflag.explain.methods.consensus.phrases import (
-    BLANKS,
-    BLOB_DIGITS,
-    BREAKS,
-    LINKS,
-    LONGEST_GAP,
-    SHORTEST_BLOB,
-)
+from whyflag.explain.methods.consensus.phrases import BLANKS, BLOB_DIGITS, BREAKS, LONGEST_GAP, SHORTEST_BLOB
 from whyflag.model.padded import PaddedTexts, Shape
 from whyflag.text.powershell.regions import MAX_DEPTH
 
@@ -116,13 +109,12 @@ def _lay_out(
     characters: Tensor, readable: Tensor, starts: Tensor, ends: Tensor, layer: Tensor, is_anchor: Tensor
 ) -> Layout:
     # Of each kind, how many characters come before each offset.
-    blanks, links, breaks, digits = (
+    blanks, breaks, digits = (
         pad(kind[characters].cumsum(0), (1, 0)) for kind in _character_kinds(characters.device)
     )
     after, before = ends[:, :-1], starts[:, 1:]
     gap = before - after
     adjoins = (gap <= LONGEST_GAP) & (blanks[before] - blanks[after] == gap)
-    adjoins |= (gap == 1) & (links[before] > links[after])
     word = readable & ~is_anchor
     return Layout(
         readable,
@@ -170,6 +162,6 @@ def _positions(rows: Tensor) -> Tensor:
 @cache
 def _character_kinds(device: torch.device) -> Tensor:
     every = np.arange(0x110000, dtype=np.uint32).view("U1")
-    blank, link, punctuation = (np.isin(every, list(listed)) for listed in (BLANKS, LINKS, BREAKS))
-    kinds = [blank, link, punctuation | np.strings.isspace(every), np.strings.isdigit(every)]
+    blank, punctuation = (np.isin(every, list(listed)) for listed in (BLANKS, BREAKS))
+    kinds = [blank, punctuation | np.strings.isspace(every), np.strings.isdigit(every)]
     return torch.from_numpy(np.stack(kinds)).to(device)

@@ -11,12 +11,12 @@ from whyflag.text.tokens import SUBMITTED, Tokens
 
 LONGEST_PHRASE = 40  # characters; a single token may be longer
 LONGEST_BRIDGE = 5  # tokens from a phrase's edge to the next one that is worth including
-LONGEST_GAP, BLANKS, LINKS = 3, " \t", "-\\"  # between a phrase's words lie so many blanks, or one link
+LONGEST_GAP, BLANKS = 3, " \t"  # between a phrase's words lie at most so many of these
 BREAKS = "'\"()[]"  # these and white space end a blob
 SHORTEST_BLOB = 60
 BLOB_DIGITS = 0.15
 
-_JOINER = re.compile(f"[{BLANKS}]{{0,{LONGEST_GAP}}}|[{re.escape(LINKS)}]")
+_JOINER = re.compile(f"[{BLANKS}]{{0,{LONGEST_GAP}}}")
 _UNBROKEN = re.compile(rf"[^\s{re.escape(BREAKS)}]*+")
 
 
