@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import json
 import subprocess
@@ -133,7 +134,18 @@ def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
         "whyflag.api.app.create_app",
         "whyflag.serving.logs.configure_logging",
         "whyflag.serving.process.tune_process",
+        "whyflag.serving.process.freeze_loaded_objects",
     ]:
         monkeypatch.setattr(name, lambda *arguments, **options: None)
     assert main(["serve", "--host", host]) == 0
     assert ("NO API KEYS" in caplog.text) == warns
+
+
+def test_a_servers_collections_pass_over_what_it_loaded(monkeypatch, request):
+    request.addfinalizer(gc.unfreeze)
+    walked = []
+    for name in ["whyflag.serving.logs.configure_logging", "whyflag.serving.process.tune_process"]:
+        monkeypatch.setattr(name, lambda *arguments: None)
+    monkeypatch.setattr("uvicorn.run", lambda app, **options: walked.append(len(gc.get_objects())))
+    assert main(["serve"]) == 0
+    assert walked[0] < 1000

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from whyflag.api.app import create_app
     from whyflag.serving.logs import configure_logging
-    from whyflag.serving.process import tune_process
+    from whyflag.serving.process import freeze_loaded_objects, tune_process
 
     configure_logging()
     if not settings.api_keys and not is_loopback(arguments.host):
@@ -38,8 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.host,
         )
     tune_process(settings)
+    app = create_app(settings)
+    freeze_loaded_objects()
     uvicorn.run(
-        create_app(settings),
+        app,
         host=arguments.host,
         port=arguments.port,
         log_config=None,

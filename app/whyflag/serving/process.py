@@ -1,6 +1,8 @@
 """Process-wide choices that a server may make and a library must not."""
 
+import gc
 import os
+import sys
 from pathlib import Path
 
 import torch
@@ -9,11 +11,21 @@ from whyflag.settings import Settings
 
 _CGROUP = Path("/sys/fs/cgroup")
 _MOST_THREADS = 4  # a pass is too short to share among more
+# The event loop claims the interpreter lock only after a whole interval in which nobody let go of it. A large
+# text lets go and takes it back every few milliseconds, so at Python's 5 ms the loop could wait for 200.
+_SWITCH_SECONDS = 0.001
 
 
 def tune_process(settings: Settings) -> None:
     # One core is left to the event loop.
     torch.set_num_threads(settings.threads or max(1, min(usable_cores() - 1, _MOST_THREADS)))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+def freeze_loaded_objects() -> None:
+    """A full collection would walk all of torch's objects, and hold up every request for 200 ms."""
+    gc.collect()
+    gc.freeze()
 
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:
