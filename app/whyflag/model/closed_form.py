@@ -156,6 +156,7 @@ def _sum_rows(table: Tensor, rows: Tensor) -> Tensor:
 
 
 def _add_rows(table: Tensor, rows: Tensor, added: Tensor) -> Tensor:
-    if torch.compiler.is_exporting():  # as ScatterND, repeated rows would race between threads
+    # Exported, index_add_ is ScatterND: much the faster, but repeated rows race between CPU threads.
+    if torch.compiler.is_exporting() and torch.get_num_threads() > 1:
         return table.scatter_add(0, rows[:, None].expand_as(added), added)
     return table.index_add_(0, rows, added)

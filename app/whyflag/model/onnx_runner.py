@@ -39,7 +39,7 @@ class OnnxRunner(PackedRunner):
         if device == "cuda" and not has_cuda():
             raise missing
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = torch.get_num_threads()  # the exported graph counts on this
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A session runs its whole graph whatever outputs are asked for, so the forward part is cut out.
         graph = export(stacked)
