@@ -36,6 +36,14 @@ def test_every_engine_gives_the_references_answers(powershell, engine):
     assert_same_answer(*(each.explain(SCRIPT, "integrated-gradients") for each in (fast, exact)))
 
 
+def test_onnx_gives_the_same_answers_with_several_threads(powershell, request):
+    request.addfinalizer(lambda: torch.set_num_threads(1))
+    torch.set_num_threads(4)
+    fast, expected = explainer_of(powershell.bundle, "onnx"), powershell.explain_batch(TEXTS)
+    for pair in zip(fast.explain_batch(TEXTS * 20), expected * 20, strict=True):
+        assert_same_answer(*pair)
+
+
 def test_onnx_never_falls_back_to_the_cpu(monkeypatch):
     monkeypatch.setattr("whyflag.model.onnx_runner.has_cuda", lambda: False)
     with pytest.raises(SettingsError, match="cuda"):
@@ -82,5 +90,20 @@ def test_a_device_with_no_memory_at_all_is_an_error():
     def fail():
         raise torch.OutOfMemoryError
 
+    budget = PassBudget(4096)
     with pytest.raises(torch.OutOfMemoryError):
-        PassBudget(4096).run(fail)
+        budget.run(fail)
+    assert budget.tokens == 4096
+
+
+def test_passes_grow_again_once_memory_is_back(caplog):
+    budget = PassBudget(4096)
+
+    def cramped():
+        if budget.tokens > 1024:
+            raise torch.OutOfMemoryError
+
+    budget.run(cramped)
+    assert "cut to 1024 tokens" in caplog.text
+    sizes = [budget.run(lambda: budget.tokens) for _ in range(400)]
+    assert sizes == [1024] * 99 + [2048] * 100 + [4096] * 201
