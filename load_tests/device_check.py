@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from base64 import b64encode
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -20,22 +21,32 @@ from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Lstm
 from whyflag.model.networks import build_network
 from whyflag.model.padded import Buckets
+from whyflag.schema import Explanation
 
 TOLERANCE = 1e-3  # on scores, weights and agreement; labels and spans must be equal
-_TEXTS = [SCRIPT, SCRIPT[:300], "", "iex $p\n" * 100, script_of(40_000)]
+_ENCODED = "powershell -enc " + b64encode(SCRIPT[:600].encode("utf-16-le")).decode()
+_TEXTS = [SCRIPT, SCRIPT[:300], "", "iex $p\n" * 100, _ENCODED, script_of(40_000)]
+_TOP_K = (1, 10, 25)
 
 
 def differences(reference: Explainer, other: Explainer, texts: list[str]) -> int:
-    """How many of the texts get another answer."""
-    count = 0
-    for pair in zip(reference.explain_batch(texts), other.explain_batch(texts), strict=True):
-        places = [(each.label, sorted((span.start, span.end) for span in each.spans)) for each in pair]
-        values = [
-            [each.score, *sorted(s.weight for s in each.spans), *sorted(s.agreement or 0 for s in each.spans)]
-            for each in pair
-        ]
-        count += places[0] != places[1] or not np.allclose(values[0], values[1], rtol=0, atol=TOLERANCE)
-    return count
+    """How many of the texts get another answer, with any number of spans."""
+    differing = set()
+    for top_k in _TOP_K:
+        answers = (each.explain_batch(texts, top_k=top_k) for each in (reference, other))
+        for number, pair in enumerate(zip(*answers, strict=True)):
+            (places, values), (other_places, other_values) = map(_essentials, pair)
+            if places != other_places or not np.allclose(values, other_values, rtol=0, atol=TOLERANCE):
+                differing.add(number)
+    return len(differing)
+
+
+def _essentials(answer: Explanation) -> tuple[object, list[float]]:
+    """What must be equal, and what must be close."""
+    sources = [answer.spans, *(layer.spans for layer in answer.layers)]
+    spans = [(n, span) for n, own in enumerate(sources) for span in sorted(own, key=lambda each: each.start)]
+    values = [value for _, span in spans for value in (span.weight, span.agreement or 0)]
+    return (answer.label, [(n, span.start, span.end) for n, span in spans]), [answer.score, *values]
 
 
 def with_lstms(bundle: Bundle) -> Bundle:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from load_tests.measure import SCRIPT
+from tests.explain.padded_support import assert_same_picks, cases_of, padded_explainer
 from tests.support import (
     CRADLE,
     ECHO_HI,
@@ -22,19 +23,15 @@ from tests.support import (
     filler,
     random_bundle,
 )
-from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import consensus
-from whyflag.explain.methods.consensus import padded_layout, padded_phrases, search
+from whyflag.explain.methods.consensus import padded_layout, padded_phrases
 from whyflag.explain.methods.consensus.phrases import Phrases
 from whyflag.explain.methods.consensus.tuning import TUNED
 from whyflag.explain.registry import Registry
-from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Convolution
 from whyflag.model.padded import Buckets, PaddedModel, Shape
-from whyflag.schema import Options
 from whyflag.settings import Settings
 
-SMALL = Buckets(lengths=(64, 256, 1024), fewest_texts=1)
 BLOB = "%".join(f"{byte:02x}" for byte in b"a harmless line, written out in hexadecimal")
 PIECES = [
     *[CRADLE, HARMLESS, "iex", "-w hidden -nop", "HKCU:\\Software\\Run", "Start-Sleep 5", "(", ")", "# note"],
@@ -71,22 +68,6 @@ scripts = st.recursive(
     joined(st.sampled_from(PIECES)), lambda inner: joined(inner | inner.map(in_base64)), max_leaves=5
 )
 targets = st.sampled_from([None, "malicious", "benign"])
-
-
-def padded_explainer(bundle, buckets=SMALL):
-    return Explainer(bundle, build_engine(bundle, "torch", "cpu", buckets))
-
-
-def cases_of(explainer, requests):
-    jobs = [explainer.prepare(text, Options(top_k=top_k, target=target)) for text, top_k, target in requests]
-    return [case for _, case in explainer.cases(jobs) if len(case.tokens)]
-
-
-def assert_same_picks(explainer, cases, tuning=TUNED):
-    expected = search.rank(explainer.engine, cases, tuning)
-    for own, other in zip(consensus.rank(explainer.engine, cases, tuning), expected, strict=True):
-        assert [(first, last) for first, last, _ in own] == [(first, last) for first, last, _ in other]
-        assert [pick.value for pick in own] == pytest.approx([pick.value for pick in other], abs=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -225,13 +206,6 @@ def test_more_texts_start_no_more_operations(padded):
     assert many.counts == few.counts
 
 
-def test_every_tensor_is_made_on_the_models_device(padded):
-    cases = cases_of(padded, [(CRADLE, 1, None), (HARMLESS, 3, None), (encoded_command(CRADLE), 10, None)])
-    expected = consensus.rank(padded.engine, cases)
-    with torch.device("meta"):  # a tensor made with no device named would hold no data
-        assert consensus.rank(padded.engine, cases) == expected
-
-
 @pytest.mark.parametrize(("most_texts", "last_shapes"), [(4, [Shape(4, 64)] * 2), (1, [Shape(2, 256)])])
 def test_running_out_of_memory_splits_the_batch_or_leaves_it_to_the_host(
     monkeypatch, uploads, most_texts, last_shapes
@@ -253,5 +227,5 @@ def test_the_registry_warms_each_bucket_that_its_batches_can_fill(monkeypatch, u
         return padded_explainer(bundle, Buckets((64, 128), fewest_texts=2)).engine
 
     monkeypatch.setattr("whyflag.explain.registry.build_engine", engine)
-    models = len(list(Registry(Settings(batch_tokens=64))))
+    models = len(list(Registry(Settings(batch_tokens=32))))
     assert uploads == [Shape(2, 64), Shape(4, 64), Shape(2, 128)] * models

@@ -4,7 +4,7 @@ from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import consensus
 from whyflag.schema import Options
 
-_PADDING = 4  # a batch can double twice: in its number of texts, and in their length
+_PADDING = 8  # a short text is priced at under a third of its row, and the number of rows can double
 
 
 def exercise(explainer: Explainer) -> None:
@@ -14,7 +14,7 @@ def exercise(explainer: Explainer) -> None:
 
 
 def warm_buckets(explainer: Explainer, batch_tokens: int) -> None:
-    """Run the padded shapes that batches of this size lead to, so the device has their kernels and memory."""
+    """Run the padded shapes that batches of this size usually get, so the device has their kernels."""
     if explainer.manifest.surrogates and (model := consensus.padded_model(explainer.engine)):
         for texts, tokens in model.buckets.shapes(min(_PADDING * batch_tokens, model.budget.tokens)):
             ((_, case),) = explainer.cases([explainer.prepare("good start " * (tokens // 2), Options())])

@@ -97,7 +97,9 @@ def _plan(
     suffices = worth * room >= unexplained * tuning.shortfall
     least = torch.where(suffices, strongest * tuning.neighbour, strongest * tuning.needed_neighbour)
     promised = phrases.total + (tuning.stride * unexplained if rounds_left > 1 else torch.inf)
-    return _Round(values, candidates, worth, least, room / rounds_left, promised)
+    # In whole numbers: CUDA may divide by multiplying with the reciprocal, and 21 / 7 is then above 3.
+    share = (room + rounds_left - 1) // rounds_left
+    return _Round(values, candidates, worth, least, share, promised)
 
 
 def _take_one(
