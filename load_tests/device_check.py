@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from base64 import b64encode
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -14,6 +13,7 @@ import torch
 import whyflag
 from load_tests.device_benchmark import benchmark, try_compiling, varied_scripts
 from load_tests.measure import SCRIPT, hardware, script_of
+from whyflag.evaluation.invariances import REWRITES
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods.consensus import padded_model
 from whyflag.model.bundle import Bundle
@@ -24,7 +24,7 @@ from whyflag.model.padded import Buckets
 from whyflag.schema import Explanation
 
 TOLERANCE = 1e-3  # on scores, weights and agreement; labels and spans must be equal
-_ENCODED = "powershell -enc " + b64encode(SCRIPT[:600].encode("utf-16-le")).decode()
+_ENCODED = REWRITES["-EncodedCommand"](SCRIPT[:600])
 _TEXTS = [SCRIPT, SCRIPT[:300], "", "iex $p\n" * 100, _ENCODED, script_of(40_000)]
 _TOP_K = (1, 10, 25)
 
