@@ -8,13 +8,10 @@ import torch
 
 from load_tests.measure import SCRIPT, median_seconds
 from whyflag.explain.explainer import Explainer
-from whyflag.explain.methods import consensus
-from whyflag.explain.methods.case import Case
-from whyflag.explain.methods.consensus import padded_layout, padded_search, search
-from whyflag.explain.methods.consensus.padded_phrases import Picks
-from whyflag.explain.methods.consensus.tuning import TUNED
-from whyflag.model.padded import PaddedModel, Shape
-from whyflag.schema import Options
+from whyflag.model.closed_form import StackedPass
+from whyflag.model.networks import ConvolutionNetwork
+from whyflag.model.runner import TorchRunner
+from whyflag.model.stacked import StackedEngine
 
 
 def varied_scripts(count: int) -> list[str]:
@@ -24,57 +21,37 @@ def varied_scripts(count: int) -> list[str]:
 
 
 def benchmark(explainer: Explainer, size: int) -> None:
-    texts, engine = varied_scripts(size), explainer.engine
-    cases = _cases(explainer, texts)
+    texts = varied_scripts(size)
+    embedded = [explainer.bundle.embed(text) for text in texts]
     work: dict[str, Callable[[], object]] = {
         "whole explanations, from text": partial(explainer.explain_batch, texts),
-        "after the first pass, a text at a time": partial(search.rank, engine, cases, TUNED),
+        "reading alone, in one process": lambda: [explainer.bundle.embed(text) for text in texts],
+        "the ensemble's gradients alone": partial(
+            explainer.engine.gradients, embedded, [1] * size, ensemble=True
+        ),
     }
-    if model := consensus.padded_model(engine):
-        on_device = partial(_from_token_ids, padded_search.search, model)
-        work["after the first pass, padded, with the copy to the device"] = lambda: on_device(
-            _upload(model, cases)
-        ).on_host()
-        work["every pass and pick, from token ids on the device"] = partial(on_device, _upload(model, cases))
     _report(size, work)
 
 
 def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
-    """The search's loops stay in Python, and each function that they call is compiled."""
-    model = consensus.padded_model(explainer.engine)
-    assert model is not None
-    batch = _upload(model, _cases(explainer, varied_scripts(size)))
-    plain = partial(_from_token_ids, padded_search.search, model, batch)
-    expected = _places(plain())
+    """Only a trial: the service compiles nothing."""
+    bundle, texts = explainer.bundle, varied_scripts(size)
+    networks = [
+        each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, ConvolutionNetwork)
+    ]
     for mode in modes:
         torch.compiler.reset()
-        compiled = partial(_from_token_ids, torch.compile(padded_search.search, mode=mode), model, batch)
+        engine = StackedEngine(networks, explainer.engine.device, runner=partial(_compiled_runner, mode))
+        contenders = {"not compiled": explainer, mode: Explainer(bundle, engine)}
         try:
-            wrong = sum(own != other for own, other in zip(_places(compiled()), expected, strict=True))
-            _report(size, {"not compiled": plain, f"{mode}: {wrong} texts' picks differ": compiled})
-        except RuntimeError as error:  # only a trial: the service compiles nothing
+            _report(size, {name: partial(each.explain_batch, texts) for name, each in contenders.items()})
+        except RuntimeError as error:
             print(f"  {mode} failed: {error}")
 
 
-def _cases(explainer: Explainer, texts: list[str]) -> list[Case]:
-    return [case for _, case in explainer.cases([explainer.prepare(text, Options()) for text in texts])]
-
-
-@torch.inference_mode()
-def _upload(model: PaddedModel, cases: list[Case]) -> padded_layout.Batch:
-    longest = max(map(padded_layout.size_of, cases))
-    length = min(each for each in model.buckets.lengths if each >= longest)
-    return padded_layout.upload(cases, Shape(len(cases), length), model.device)
-
-
-@torch.inference_mode()
-def _from_token_ids(rank: Callable[..., Picks], model: PaddedModel, batch: padded_layout.Batch) -> Picks:
-    """Copying the picks back also waits for the device."""
-    return Picks(*(field.cpu() for field in rank(model, batch)))
-
-
-def _places(picks: Picks) -> list[list[tuple[int, int]]]:
-    return [[(first, last) for first, last, _ in own] for own in picks.on_host()]
+def _compiled_runner(mode: str, stacked: StackedPass, device: str) -> TorchRunner:
+    stacked.forward = torch.compile(stacked.forward, mode=mode, dynamic=True)  # type: ignore[method-assign]
+    return TorchRunner(stacked, device)
 
 
 def _report(size: int, work: dict[str, Callable[[], object]]) -> None:

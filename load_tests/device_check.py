@@ -15,12 +15,10 @@ from load_tests.device_benchmark import benchmark, try_compiling, varied_scripts
 from load_tests.measure import SCRIPT, hardware, script_of
 from whyflag.evaluation.invariances import REWRITES
 from whyflag.explain.explainer import Explainer
-from whyflag.explain.methods.consensus import padded_model
 from whyflag.model.bundle import Bundle
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Lstm
 from whyflag.model.networks import build_network
-from whyflag.model.padded import Buckets
 from whyflag.schema import Explanation
 
 TOLERANCE = 1e-3  # on scores, weights and agreement; labels and spans must be equal
@@ -68,7 +66,7 @@ def candidates(device: str, engines: list[str]) -> Iterator[tuple[str, Explainer
         yield (
             name,
             Explainer(bundle, build_engine(bundle, "autograd", "cpu")),
-            Explainer(moved, build_engine(moved, engine, device, Buckets())),
+            Explainer(moved, build_engine(moved, engine, device)),
         )
 
 
@@ -82,15 +80,14 @@ def main() -> None:
     parser.add_argument(
         "--compile",
         nargs="*",
-        default=["default", "reduce-overhead"],
+        default=[],
         metavar="MODE",
-        help="modes of torch.compile to try. On a GPU both make Triton kernels, and the second CUDA graphs",
+        help="modes of torch.compile to try on the pass through the networks, such as default",
     )
     arguments, wrong, fast = parser.parse_args(), 0, {}
     print(hardware(), torch.cuda.get_device_name() if torch.cuda.is_available() else "and no GPU")
     for name, reference, other in candidates(arguments.device, arguments.engines):
-        # Enough texts to fill a bucket, where there is one.
-        texts = [*_TEXTS, *varied_scripts(40 if padded_model(other.engine) else 0)]
+        texts = [*_TEXTS, *varied_scripts(0 if other.engine.name == "autograd" else 10)]
         wrong += (count := differences(reference, other, texts))
         print(f"{name} on {other.engine.device}: {count} of {len(texts)} answers differ from the reference")
         if other.engine.name != "autograd":
@@ -100,7 +97,7 @@ def main() -> None:
             print(f"{name}, in batches of {size}")
             benchmark(explainer, size)
     if "torch" in fast and arguments.compile:
-        print(f"torch.compile, in batches of {max(arguments.batches)}, from token ids")
+        print(f"torch.compile, in batches of {max(arguments.batches)}")
         try_compiling(fast["torch"], max(arguments.batches), arguments.compile)
     sys.exit(bool(wrong))
 

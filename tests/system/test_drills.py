@@ -50,7 +50,7 @@ def test_each_k6_scenario_gets_right_answers_or_refusals():
     [
         ("benchmark --quick", "100,000 characters"),
         ("benchmark_http --seconds 0.3", "p95 beside"),
-        ("device_check --device cpu --engines torch --batches 2 --compile", "from token ids"),
+        ("device_check --device cpu --engines torch --batches 2 --compile", "gradients alone"),
     ],
 )
 def test_the_benchmarks_run(command, last_figure):

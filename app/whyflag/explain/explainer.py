@@ -100,6 +100,11 @@ class Explainer:
             for job, digest, finding in zip(jobs, digests, self.find(jobs), strict=True)
         ]
 
+    def warm_up(self) -> None:
+        """Run the model once, so that its first request pays for no set-up and a broken one shows now."""
+        method = "consensus" if self.manifest.surrogates else "gradient-x-input"
+        self.explain_batch(["A good start, and a short one. " * 20, "ready"], method=method)
+
     def check(self, options: Options) -> None:
         """Refuse options that this bundle cannot serve."""
         if options.target is not None and options.target not in self.manifest.labels:

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 import whyflag_models
 from whyflag.errors import BundleError, SettingsError, UnknownModelError
 from whyflag.explain.explainer import Explainer
-from whyflag.explain.warming import exercise, warm_buckets
 from whyflag.model.bundle import MANIFEST, load_bundle, read_manifest
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Manifest, Thresholds
@@ -26,8 +25,7 @@ class Registry:
             raise SettingsError(f"WHYFLAG_THRESHOLDS: no model is named {', '.join(sorted(unknown))}")
         self._explainers = {name: _explainer(folder, settings) for name, folder in folders.items()}
         for explainer in self:
-            exercise(explainer)
-            warm_buckets(explainer, settings.batch_tokens)
+            explainer.warm_up()
 
     def __iter__(self) -> Iterator[Explainer]:
         return iter(self._explainers.values())

@@ -78,14 +78,6 @@ class StackedPass(nn.Module):
         pooled = (peaks.view(-1, *self.bias.shape) + self.bias).relu()
         return (pooled[:, :, None] * self.head).sum(-1) + self.head_bias, peaks, starts
 
-    def contribute(
-        self, vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, target: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits, `touched`, and each slot's part of its token's contribution. No gradient is built."""
-        logits, peaks, starts = self.classify(vectors, tokens, windows, owner, target.shape[0])
-        _, scale, under = self._taps_in_use(logits, peaks, starts, target)
-        return logits, under[:, 0], self._parts(vectors, tokens[under[:, 0]]) * scale[:, 0]
-
     def forward(
         self, vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, target: Tensor
     ) -> PassResult:

@@ -12,7 +12,6 @@ from whyflag.model.closed_form import StackedPass
 from whyflag.model.engine import Engine
 from whyflag.model.manifest import Manifest
 from whyflag.model.networks import ConvolutionNetwork
-from whyflag.model.padded import Buckets
 from whyflag.model.runner import Runner, TorchRunner
 from whyflag.model.stacked import StackedEngine
 
@@ -28,13 +27,8 @@ def choose_device(wanted: str) -> str:
     return "cuda"
 
 
-def build_engine(
-    bundle: Bundle, engine: str = "auto", device: str = "auto", buckets: Buckets | None = None
-) -> Engine:
-    """Only convolutions of one shape have a closed form. Whatever the engine, autograd serves the rest.
-
-    Padded batches are slower on a CPU, so torch uses them there only if `buckets` is given.
-    """
+def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> Engine:
+    """Only convolutions of one shape have a closed form. Whatever the engine, autograd serves the rest."""
     if engine == "numba" and device == "cuda":
         raise SettingsError("the engine numba runs on the CPU only")
     manifest, networks = bundle.manifest, [bundle.detector, *bundle.surrogates]
@@ -45,12 +39,8 @@ def build_engine(
 
     if engine == "auto":  # the order that docs/performance.md measured
         engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
-    runner, device = _runner(engine), _device_for(engine, device)
-    if device == "cuda":
-        buckets = buckets or Buckets()
-    return StackedEngine(
-        convolutions, device, name=engine, runner=runner, buckets=buckets if engine == "torch" else None
-    )
+    runner = _runner(engine)  # first, so that a missing extra is named
+    return StackedEngine(convolutions, _device_for(engine, device), name=engine, runner=runner)
 
 
 def alert_class(manifest: Manifest) -> int | None:

@@ -11,7 +11,6 @@ from whyflag.model.engine import Gradients, Positions
 from whyflag.model.memory import PassBudget
 from whyflag.model.networks import TIE, ConvolutionNetwork
 from whyflag.model.packing import Stretch, around, whole
-from whyflag.model.padded import Buckets, PaddedModel
 from whyflag.model.runner import Runner, TorchRunner, Touched
 from whyflag.turns import pause
 
@@ -30,15 +29,12 @@ class StackedEngine:
         chunk: int | None = None,
         name: str = "torch",
         runner: Callable[[StackedPass, str], Runner] = TorchRunner,
-        buckets: Buckets | None = None,
     ) -> None:
-        """With `buckets`, batches that fill one keep their ranking rounds on the device."""
         self.name, self.device, self._budget = name, device, PassBudget(chunk or CHUNK_TOKENS[device])
         self._width = networks[0].convolution.kernel_size[0]
         self._has_surrogates = len(networks) > 1
         ensemble, detector = StackedPass(networks), StackedPass(networks[:1])
         self._ensemble, self._detector = runner(ensemble, device), runner(detector, device)
-        self.padded = PaddedModel(ensemble.to(device), detector.to(device), buckets) if buckets else None
 
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         runner = self._ensemble if ensemble else self._detector

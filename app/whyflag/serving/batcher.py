@@ -13,7 +13,6 @@ from collections.abc import Sequence
 
 from whyflag.errors import ModelError, NotReadyError
 from whyflag.explain.explainer import Explainer
-from whyflag.explain.warming import exercise
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.tasks import LARGE_TOKENS, Abandoned, Outgrown, Task, run_batch
 from whyflag.turns import on_pause
@@ -141,4 +140,4 @@ class Batcher:
             for task, outcome in zip(tasks, outcomes, strict=True):
                 task.deliver(outcome)
             if any(isinstance(outcome, ModelError) for outcome in outcomes):
-                exercise(tasks[0].explainer)  # if this fails too, the device is at fault, and the thread ends
+                tasks[0].explainer.warm_up()  # if this fails too, the device is at fault, and the thread ends

@@ -6,12 +6,12 @@ import numpy as np
 
 from whyflag.explain.methods.case import Case, Pick
 from whyflag.explain.methods.consensus.phrases import Phrases
-from whyflag.explain.methods.consensus.tuning import CANDIDATES_PER_SPAN, LEAST_COMPANY, Tuning
+from whyflag.explain.methods.consensus.tuning import CANDIDATES_PER_SPAN, LEAST_NEARBY_SHARE, TUNED, Tuning
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Engine, Gradients, Positions
 
 
-def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning) -> list[list[Pick]]:
+def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = TUNED) -> list[list[Pick]]:
     searches = [_Search(case, tuning) for case in cases]
     active, results = searches, [case.gradients for case in cases]
     for rounds_left in range(tuning.rounds, 0, -1):
@@ -38,14 +38,14 @@ class _Search:
         self.case, self._tuning = case, tuning
         self.kept = np.ones(len(case.tokens), bool)
         self.phrases = Phrases(case.text, case.tokens, case.options.top_k)
-        self._trust, self._company = _trust(case, tuning), _company(case, tuning.reach)
+        self._trust, self._nearby = _trust(case, tuning), _nearby_evidence(case, tuning.reach)
         self._strongest = 0.0
         self._unexplained: list[float] = []  # of the margin, each time the detector was asked
 
     @property
     def could_widen(self) -> bool:
         first, last = self._unexplained[0], self._unexplained[-1]
-        return 0 <= last < self._tuning.hopeless * first and bool(self.kept.any())
+        return 0 <= last < self._tuning.max_margin_left * first and bool(self.kept.any())
 
     def take(self, gradients: Gradients, rounds_left: int) -> bool:
         """Take this round's share of the spans, and say whether another round could add any."""
@@ -94,7 +94,7 @@ class _Search:
         return (
             unexplained,
             positions,
-            gradients.contribution * self._trust[positions] * self._company[positions],
+            gradients.contribution * self._trust[positions] * self._nearby[positions],
         )
 
 
@@ -107,13 +107,13 @@ def _trust(case: Case, tuning: Tuning) -> Floats:
     return trust * np.float32(tuning.unbacked)
 
 
-def _company(case: Case, reach: int) -> Floats:
-    """For each token, the root of the share of all evidence near it. A lone sign is often a chance one."""
+def _nearby_evidence(case: Case, reach: int) -> Floats:
+    """For each token, the root of the share of all evidence near it. Isolated evidence is often noise."""
     running = np.zeros(len(case.tokens) + 2 * reach + 1, np.float32)
     running[case.gradients.positions + reach + 1] = np.maximum(case.gradients.contribution, 0)
     running = running.cumsum()
     share = (running[2 * reach + 1 :] - running[: -2 * reach - 1]) / max(running[-1], 1e-30)
-    return np.sqrt(share + np.float32(LEAST_COMPANY))
+    return np.sqrt(share + np.float32(LEAST_NEARBY_SHARE))
 
 
 def _with_neighbours(values: Floats, positions: Positions) -> Floats:

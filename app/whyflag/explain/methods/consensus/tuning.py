@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-LEAST_COMPANY = 0.02  # so that evidence which only a later round uncovers still counts
+LEAST_NEARBY_SHARE = 0.02  # so that evidence which only a later round uncovers still counts
 CANDIDATES_PER_SPAN = 4  # in one round
 
 
@@ -21,7 +21,7 @@ class Tuning:
     fewest: int = 3
     stride: float = 0.15  # of the margin that is left, which a round's picks must promise
     widening: tuple[float, ...] = (0.05, 0.01, 0.001)  # `neighbour` in further rounds, when no span is left
-    hopeless: float = 0.6  # with this share of the margin still standing, wider phrases would not undo it
+    max_margin_left: float = 0.6  # with more of the margin left, wider phrases would not change the label
 
 
 TUNED = Tuning()
