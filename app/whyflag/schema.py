@@ -1,18 +1,27 @@
 """One shape of options and results for the library, the API and the command line."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from whyflag.display.explanation import as_html
 from whyflag.errors import WhyflagError
-
-Method = Literal["consensus", "on-manifold", "gradient-norm", "gradient-x-input", "integrated-gradients"]
-METHODS: tuple[Method, ...] = get_args(Method)
-
-SUSPICIOUS = "suspicious"
-INCONCLUSIVE = "inconclusive"
+from whyflag.fields import (
+    INCONCLUSIVE as INCONCLUSIVE,
+    METHODS as METHODS,
+    SUSPICIOUS as SUSPICIOUS,
+    Evidence as Evidence,
+    ExplanationFields,
+    Indicator as Indicator,
+    Layer as Layer,
+    Method as Method,
+    ModelRef as ModelRef,
+    Notice as Notice,
+    Record as Record,
+    Span as Span,
+    Votes as Votes,
+)
 
 MAX_TEXT_CHARACTERS = 8_000_000
 MAX_TOP_K = 100
@@ -32,63 +41,6 @@ class Options(BaseModel):
     target: str | None = Field(None, description="The label to explain; by default the one given.")
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class ModelRef(Record):
-    name: str
-    version: str
-    digest: str
-
-
-class Votes(Record):
-    """How many surrogates give the detector's label."""
-
-    agree: int
-    total: int
-
-
-class Span(Record):
-    """A highlight. Offsets count code points, end exclusive; line and column start at 1."""
-
-    start: int
-    end: int
-    line: int
-    column: int
-    text: str
-    weight: float
-    agreement: float | None
-
-
-class Layer(Record):
-    """Text decoded from [start, end) of its parent layer, or of the submitted text."""
-
-    kind: str
-    parent: int | None
-    start: int
-    end: int
-    text: str
-    spans: list[Span]
-
-
-class Indicator(Record):
-    kind: Literal["url", "ip"]
-    value: str
-    layer: int | None
-
-
-class Evidence(Record):
-    score_without_spans: float
-
-
-class Notice(Record):
-    """A warning or an error."""
-
-    code: str
-    message: str
-
-
 class Failure(Record):
     error: Notice
 
@@ -97,29 +49,7 @@ class Failure(Record):
         return cls(error=Notice(code=error.code, message=str(error)))
 
 
-class Explanation(Record):
-    model: ModelRef
-    explainer_version: int
-    text_sha256: str
-    file_sha256: str | None = Field(None, description="Of the bytes, for input that was sent as a file.")
-    verdict: str = Field(description="The label, `suspicious` or `inconclusive`. Act on this, not `label`.")
-    label: str
-    score: float
-    threshold: float | None
-    scores: dict[str, float]
-    votes: Votes | None
-    method: Method
-    target: str
-    spans: list[Span]
-    layers: list[Layer]
-    indicators: list[Indicator]
-    evidence: Evidence | None
-    warnings: list[Notice]
-    cached: bool = False
-
-    def needs_attention(self, positive_label: str | None) -> bool:
-        return self.verdict in (positive_label, SUSPICIOUS, INCONCLUSIVE)
-
+class Explanation(ExplanationFields):
     def _repr_html_(self) -> str:
         """For notebooks."""
         return as_html(self)

@@ -4,8 +4,7 @@ import re
 from typing import Annotated, Any, Literal
 
 from pydantic import DirectoryPath, Field, RedisDsn, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from pydantic_settings import SettingsError as UnparsableSetting
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError as UnparsableSetting
 
 from whyflag.errors import SettingsError
 

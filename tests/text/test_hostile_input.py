@@ -1,8 +1,7 @@
 """The readers take any input, in linear time."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.support import ECHO_HI
 from whyflag.text.tokenizers import TOKENIZERS

@@ -6,6 +6,7 @@ from tqdm import tqdm
 
 from whyflag.display.explanation import agreement_of, facts, shortened
 from whyflag.display.visible import defanged, visible
+from whyflag.fields import ENCODED_COMMAND
 from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
 
 FLAGGED, FAILED = 1, 2  # the bits of the exit code
@@ -37,7 +38,7 @@ def describe(name: str, text: str, result: Explanation, colour: bool) -> str:
         lines.append(paint(_DIM, f"  weight agreement     place  evidence for {visible(result.target)}"))
     lines += span_lines(text, result.spans)
     for number, layer in enumerate(result.layers):
-        if layer.spans or layer.kind == "encoded-command":
+        if layer.spans or layer.kind == ENCODED_COMMAND:
             lines.append(paint(_DIM, f"  layer {number}, {layer.kind}: ") + visible(shortened(layer.text)))
             lines += span_lines(layer.text, layer.spans)
     lines += [f"  {each.kind}: {visible(defanged(each.value))}" for each in result.indicators]

@@ -1,19 +1,15 @@
 """An explanation in words, and as HTML for reports and notebooks."""
 
-from typing import TYPE_CHECKING
-
 from whyflag.display import html
 from whyflag.display.visible import defanged
-
-if TYPE_CHECKING:
-    from whyflag.schema import Explanation, Span
+from whyflag.fields import ExplanationFields, Span
 
 _LONGEST_SPAN = 60
 _RGB = {"malicious": "230,50,50", "benign": "40,170,90"}
 _OTHER_RGB = "70,130,240"
 
 
-def facts(result: "Explanation") -> str:
+def facts(result: ExplanationFields) -> str:
     parts = [f"score {result.score:.3f}"]
     if result.votes:
         parts.append(f"{result.votes.agree} of {result.votes.total} surrogates say {result.label}")
@@ -26,11 +22,11 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_SPAN else text[:_LONGEST_SPAN] + "..."
 
 
-def as_html(result: "Explanation", text: str | None = None) -> str:
+def as_html(result: ExplanationFields, text: str | None = None) -> str:
     """With no `text`, the spans are listed and not shown in place."""
     rgb = _RGB.get(result.target, _OTHER_RGB)
 
-    def section(source: str | None, spans: "list[Span]") -> str:
+    def section(source: str | None, spans: list[Span]) -> str:
         marks = [(span.start, span.end, span.weight / spans[0].weight) for span in spans]
         rows = [
             [shortened(span.text), f"{span.line}:{span.column}", f"{span.weight:.0%}", agreement_of(span)]
@@ -58,5 +54,5 @@ def as_html(result: "Explanation", text: str | None = None) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def agreement_of(span: "Span") -> str:
+def agreement_of(span: Span) -> str:
     return "" if span.agreement is None else f"{span.agreement:.2f}"

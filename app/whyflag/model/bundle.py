@@ -13,7 +13,8 @@ from safetensors import SafetensorError
 from torch import nn
 
 from whyflag.errors import BundleError
-from whyflag.model.custom import WrappedDetector, open_detector
+from whyflag.model.adapters import open_detector
+from whyflag.model.custom import WrappedDetector
 from whyflag.model.embedding import Embedded, Embedding, FeatureEmbedding
 from whyflag.model.manifest import FORMAT_VERSION, Custom, Manifest
 from whyflag.model.networks import Network, build_network

@@ -1,8 +1,7 @@
 """Your own torch classifier as a bundle's detector. docs/models.md has an example."""
 
-import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -11,13 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from whyflag.errors import BundleError, needs_extra
 from whyflag.model.embedding import Embedded
 from whyflag.model.networks import Network
 from whyflag.schema import Indicator
 from whyflag.text.tokens import SUBMITTED, DecodedLayer, Tokens
-
-HUGGING_FACE = "huggingface"
 
 
 class Detector(nn.Module, ABC):
@@ -41,29 +37,6 @@ class Detector(nn.Module, ABC):
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write what the constructor needs, as files directly in this folder."""
-
-
-def open_detector(adapter: str, source: str, allowed: Collection[str]) -> Detector:
-    """A manifest can name any class, so only those that the operator also names are imported."""
-    if adapter == HUGGING_FACE:
-        with needs_extra("huggingface"):
-            from whyflag.model.huggingface import HuggingFaceDetector
-        opener = HuggingFaceDetector
-    elif adapter not in allowed:
-        raise BundleError(
-            f"{source}: it needs the code of {adapter}; if you trust that, add it to WHYFLAG_ADAPTERS"
-        )
-    else:
-        try:
-            opener = pkgutil.resolve_name(adapter)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise BundleError(f"{source}: the adapter {adapter} cannot be imported: {error}") from None
-    if not (isinstance(opener, type) and issubclass(opener, Detector)):
-        raise BundleError(f"{source}: {adapter} is not a subclass of whyflag.model.custom.Detector")
-    try:
-        return opener(source).eval().requires_grad_(False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise BundleError(f"{source}: {adapter} could not open it: {error}") from None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Iterator
 
+from whyflag.fields import ENCODED_COMMAND
 from whyflag.text.powershell.payloads import read_payload
 from whyflag.text.powershell.regions import Allowance, Region
 
@@ -64,7 +65,7 @@ def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
             text = data[: len(data) // 2 * 2].decode("utf-16-le", "replace").removeprefix("\ufeff")
             text = text[: allowance.take(len(text))]
             cut = cut or len(data) % 2 == 1 or bool(_SHORTENED.match(code, position))
-            yield Region("encoded-command", *argument.span("value"), text, cut)
+            yield Region(ENCODED_COMMAND, *argument.span("value"), text, cut)
 
 
 def blob_candidates(code: str) -> Iterator[re.Match[str]]:
