@@ -4,7 +4,7 @@ name: whyflag
 
 x-whyflag: &whyflag
   build: {context: ., dockerfile: docker/Dockerfile, target: cpu}
-  environment:
+  environment: &environment
     WHYFLAG_REDIS_URL: redis://redis:6379
     WHYFLAG_API_KEYS: ${WHYFLAG_API_KEYS:-}
   depends_on: [redis]
@@ -32,6 +32,9 @@ services:
     <<: *whyflag
     profiles: [replicas]
     deploy: {replicas: 2}
+    environment:
+      <<: *environment
+      FORWARDED_ALLOW_IPS: "*"  # only nginx reaches these, and it names the caller
 
   nginx:
     image: nginx:1.28-alpine

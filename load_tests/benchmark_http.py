@@ -4,7 +4,6 @@ WHYFLAG_ENGINE=torch gives the figures of an install with no extras.
 """
 
 import argparse
-import threading
 import time
 from functools import partial
 
@@ -54,16 +53,6 @@ def beside_large(server: Server, seconds: float) -> None:
     report(f"p95 beside {len(large.outcomes)} scripts of 1 MB", small.percentile(0.95), idle.percentile(0.95))
 
 
-def memory_added(server: Server, size: int) -> None:
-    before = peak = server.resident_megabytes()
-    request = threading.Thread(target=Connection(server).explain, args=[script_of(size)])
-    request.start()
-    while request.is_alive():
-        peak = max(peak, server.resident_megabytes())
-        time.sleep(0.002)
-    print(f"resident: {before:.0f} MB; a script of {size:,} characters adds {peak - before:.0f} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8, help="for each measurement")
@@ -73,7 +62,6 @@ def main() -> None:
     started = time.perf_counter()
     with whyflag_server(threads=1) as server:
         print(f"ready after {time.perf_counter() - started:.1f} s")
-        memory_added(server, 4_000_000)
         one_request(server, int(2 * seconds) + 1)
         throughput(server, seconds)
         beside_large(server, seconds)

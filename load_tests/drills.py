@@ -81,6 +81,23 @@ def sigterm_with_a_full_queue(clients: int) -> tuple[dict[str, int], int, float]
         return dict(outcomes), queued, time.perf_counter() - started
 
 
+def worker_killed(requests: int) -> tuple[str, dict[str, int], str]:
+    """Kills the worker that reads a large script. Its outcome, the others', and that of sending it again."""
+    large = script_of(3_000_000)
+    with whyflag_server() as server, ThreadPoolExecutor(1) as pool, traffic(server, 4) as others:
+        others.wait_for(requests)
+        answer = pool.submit(Connection(server).explain, large)
+        # Only the large script makes a worker grow so much.
+        before = {worker: worker.memory_info().rss for worker in server.workers()}
+        wait_until(lambda: [each for each in before if each.memory_info().rss > before[each] + 30e6])[
+            0
+        ].kill()
+        first = outcome_of(large, *answer.result())
+        others.wait_for(requests)
+        again = outcome_of(large, *Connection(server).explain(large))
+    return first, others.counts, again
+
+
 def memory_growth(early: int, late: int, text: str = SCRIPT) -> tuple[float, float]:
     """Resident megabytes after that many distinct requests, each with a new word. The cache is off."""
     with (
@@ -102,6 +119,7 @@ def main() -> None:
             f"median {1000 * tally.percentile(0.5):.1f} ms, slowest {1000 * tally.percentile(1):.1f} ms",
         )
     print("SIGTERM: {}, with {} queued; exit after {:.1f} s".format(*sigterm_with_a_full_queue(40)))
+    print("A worker killed: its request got {}, the others {}, and a retry {}".format(*worker_killed(500)))
     print("Resident: {:.0f} MB at 2,000 requests, {:.0f} MB at 20,000".format(*memory_growth(2000, 20_000)))
 
 

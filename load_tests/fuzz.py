@@ -9,9 +9,9 @@ import time
 import atheris
 
 with atheris.instrument_imports(include=["whyflag.text"]):
-    from whyflag.text.powershell.tokenizer import PowerShellTokenizer
+    from whyflag.text.tokenizers import newest_tokenizer, tokenize
 
-_TOKENIZER = PowerShellTokenizer()
+_TOKENIZER = newest_tokenizer("powershell")
 # Coverage says nothing of what a regular expression wants, so bytes above 127 stand for whole pieces.
 _PIECES = [
     *[
@@ -47,8 +47,7 @@ _SLACK = 3
 
 def _seconds(text: str) -> float:
     started = time.process_time()
-    tokens = _TOKENIZER.tokenize(text)
-    _TOKENIZER.indicators(text, tokens.layers)
+    tokens = tokenize(text, _TOKENIZER)
     lengths = [*(len(layer.text) for layer in tokens.layers), len(text)]
     for layer, start, end in zip(tokens.layer[:200], tokens.starts, tokens.ends, strict=False):
         assert 0 <= start < end <= lengths[layer]

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from whyflag.serving.process import usable_cores
+from whyflag.cores import usable_cores
 
 SCRIPT = Path(__file__).with_name("script.ps1").read_text()
 

@@ -8,8 +8,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +19,8 @@ import psutil
 Result = TypeVar("Result")
 
 ROOT = Path(__file__).parent.parent
+
+_PERIOD_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,28 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
     def resident_megabytes(self) -> float:
-        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+        """With its workers. Pages that they share count for each."""
+        total = 0
+        for process in [psutil.Process(self.process.pid), *self._children()]:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+        return total / 1e6
+
+    def workers(self) -> list[psutil.Process]:
+        found = []
+        for child in self._children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] * ("--multiprocessing-fork" in child.cmdline())
+        return found
+
+    def _children(self) -> list[psutil.Process]:
+        """Finding them reads all of /proc, which is too slow for each sample of memory."""
+        return _children_in_period(self.process.pid, int(time.monotonic() / _PERIOD_SECONDS))
+
+
+@lru_cache(maxsize=1)
+def _children_in_period(pid: int, period: int) -> list[psutil.Process]:
+    return psutil.Process(pid).children()
 
 
 def find_program(name: str) -> str:
@@ -65,8 +89,10 @@ def running(
     command: Sequence[str], port: int, log: Path | None = None, environment: Mapping[str, str] | None = None
 ) -> Iterator[Server]:
     with (log or Path(os.devnull)).open("ab") as output:
+        # An operator does not set OMP_NUM_THREADS, and it would hide threads that spin.
+        inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
         process = subprocess.Popen(
-            command, stdout=output, stderr=output, env={**os.environ, **(environment or {})}
+            command, stdout=output, stderr=output, env=inherited | dict(environment or {})
         )
     try:
         wait_until(lambda: _is_listening(port) or process.poll() is not None)

@@ -1,26 +1,28 @@
-// k6 at a fixed arrival rate. scenarios.py starts the servers and sets PORT, SCENARIO, RATE and SECONDS.
+// k6 at a fixed arrival rate. scenarios.py starts the servers and sets the values in __ENV.
 import exec from "k6/execution";
 import http from "k6/http";
 import { Counter, Trend } from "k6/metrics";
 
 const script = open("script.ps1");
-const outcomes = Object.fromEntries(["answered", "refused", "failed"].map((name) => [name, new Counter(name)]));
+const names = ["answered", "refused", "failed", "second_answered", "second_lost"];
+const outcomes = Object.fromEntries(names.map((name) => [name, new Counter(name)]));
 const latency = new Trend("latency");
 
+const arrivals = (rate, clients) => ({
+  executor: "constant-arrival-rate",
+  rate: Number(rate),
+  duration: `${__ENV.SECONDS}s`,
+  preAllocatedVUs: Number(clients),
+  gracefulStop: "70s",
+});
+
+// Each of k6's scenarios is a caller, and its name is its API key.
 export const options = {
   summaryTrendStats: ["p(50)", "p(95)", "p(99)"],
-  scenarios: {
-    load: {
-      executor: "constant-arrival-rate",
-      rate: Number(__ENV.RATE),
-      duration: `${__ENV.SECONDS}s`,
-      preAllocatedVUs: Number(__ENV.CLIENTS),
-      gracefulStop: "70s",
-    },
-  },
+  scenarios: { first: arrivals(__ENV.RATE, __ENV.CLIENTS), second: arrivals(__ENV.SECOND_RATE, 30) },
 };
 
-const fresh = (text, number) => `${text}\n# ${__ENV.SCENARIO} ${number}`;
+const fresh = (text, number) => `${text}\n# ${__ENV.SCENARIO} ${exec.scenario.name} ${number}`;
 const sized = (number) => {
   if (number % 100 === 99) return script.repeat(100);
   if (number % 10 === 9) return script.repeat(10);
@@ -36,9 +38,10 @@ const texts = {
 export default function () {
   const text = texts[__ENV.SCENARIO](exec.scenario.iterationInTest);
   const response = http.post(`http://127.0.0.1:${__ENV.PORT}/explain`, text, {
-    headers: { "Content-Type": "text/plain; charset=utf-8" },
+    headers: { "Content-Type": "text/plain; charset=utf-8", Authorization: `Bearer ${exec.scenario.name}` },
     timeout: "65s",
   });
+  if (exec.scenario.name === "second") outcomes[response.status === 200 ? "second_answered" : "second_lost"].add(1);
   if (response.status === 429 && response.headers["Retry-After"]) return outcomes.refused.add(1);
   const answer = response.status === 200 ? response.json() : { spans: [] };
   const spansFit = answer.spans.every((span) => text.slice(span.start, span.end) === span.text);

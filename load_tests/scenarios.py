@@ -13,14 +13,17 @@ from load_tests.traffic import traffic
 from whyflag.evaluation.tables import markdown_table
 
 RATES = {"cold": 0.5, "cached": 1.0, "mixed": 0.2, "overload": 5.0}  # times the measured capacity
-_CLIENTS = {"overload": 500}  # more than the queue holds, or k6 would slow down before the service refused
+_SECOND_RATE = 0.05  # of another caller, beside each scenario
+_CLIENTS = {"overload": 300}  # more than the queue holds, or k6 would slow down before the service refused
 
 
-def run_scenario(server: Server, name: str, rate: int, seconds: int) -> dict[str, float]:
+def run_scenario(server: Server, name: str, capacity: float, seconds: int) -> dict[str, float]:
+    rate = max(1, round(RATES[name] * capacity))
     values = {
         "PORT": server.port,
         "SCENARIO": name,
         "RATE": rate,
+        "SECOND_RATE": max(1, round(_SECOND_RATE * capacity)),
         "SECONDS": seconds,
         "CLIENTS": _CLIENTS.get(name, 60),
     }
@@ -41,12 +44,12 @@ def run_scenario(server: Server, name: str, rate: int, seconds: int) -> dict[str
 
 
 def run_all(seconds: int) -> Iterator[tuple[str, dict[str, float]]]:
-    with redis_server() as redis, whyflag_server(redis=redis) as server:
-        with traffic(server, 8) as tally:
+    with redis_server() as redis, whyflag_server(redis=redis, api_keys="first,second") as server:
+        with traffic(server, 8, key="first") as tally:
             time.sleep(sample := min(seconds, 5))
         capacity = len(tally.outcomes) / sample
-        for name, share in RATES.items():
-            yield name, run_scenario(server, name, max(1, round(share * capacity)), seconds)
+        for name in RATES:
+            yield name, run_scenario(server, name, capacity, seconds)
 
 
 def main() -> None:

@@ -25,17 +25,28 @@ def distinct(text: str = SCRIPT) -> str:
 class Connection:
     """Plain http.client: a fuller client would cost as much as the answer."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, key: str | None = None) -> None:
         self._http = HTTPConnection("127.0.0.1", server.port, timeout=90)
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
 
     def explain(self, text: str) -> tuple[int, Any]:
+        status, content = self.send("POST", "/explain", json.dumps({"text": text}).encode())
         try:
-            self._http.request("POST", "/explain", json.dumps({"text": text}).encode())
-            response = self._http.getresponse()
-            return response.status, json.loads(response.read())
-        except (OSError, HTTPException, ValueError):
-            self._http.close()
+            return status, json.loads(content)
+        except ValueError:
             return 0, None
+
+    def send(
+        self, method: str, route: str, body: bytes | None = None, kind: str = "application/json"
+    ) -> tuple[int, bytes]:
+        """The status is 0 if there is no answer."""
+        try:
+            self._http.request(method, route, body, self._headers | {"Content-Type": kind})
+            response = self._http.getresponse()
+            return response.status, response.read()
+        except (OSError, HTTPException):
+            self._http.close()
+            return 0, b""
 
 
 @dataclass
@@ -57,13 +68,13 @@ class Tally:
 
 @contextmanager
 def traffic(
-    server: Server, clients: int, text: Callable[[], str] = distinct, pause: float = 0
+    server: Server, clients: int, text: Callable[[], str] = distinct, pause: float = 0, key: str | None = None
 ) -> Iterator[Tally]:
     """Runs for as long as the block does. Every text must be a malicious one."""
     tally, stopped = Tally(), threading.Event()
 
     def client() -> None:
-        connection = Connection(server)
+        connection = Connection(server, key)
         while not stopped.wait(pause):
             sent, started = text(), time.perf_counter()
             status, answer = connection.explain(sent)

@@ -1,6 +1,7 @@
 """Small models, texts and processes that tests share. Every payload is harmless and every host reserved."""
 
 import base64
+import gzip
 import os
 from random import Random
 
@@ -11,8 +12,9 @@ import torch
 from load_tests.processes import find_program
 from whyflag.explain.explainer import Explainer
 from whyflag.model.bundle import Bundle
-from whyflag.model.embedding import UNKNOWN, FeatureEmbedding
+from whyflag.model.embedding import UNKNOWN
 from whyflag.model.engines import build_engine
+from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.manifest import Convolution, Manifest, Thresholds, TokenizerRef
 from whyflag.model.networks import build_network
 from whyflag.text.examples import Example
@@ -41,6 +43,11 @@ MARKER = "zebra"
 
 def encoded_command(code):
     return "powershell -NoProfile -EncodedCommand " + base64.b64encode(code.encode("utf-16-le")).decode()
+
+
+def gzipped(data):
+    """With no timestamp, which would make a test's id differ between the workers that collect it."""
+    return gzip.compress(data, mtime=0)
 
 
 def marker_examples(count=200, seed=0):
@@ -75,14 +82,14 @@ def random_bundle(shape=None, labels=("negative", "positive"), surrogates=4, wor
         surrogates=[shape] * surrogates,
     )
     torch.manual_seed(seed)
-    embedding = FeatureEmbedding([UNKNOWN, *words], size, TOKENIZERS["english"].features).requires_grad_(
+    embedding = FeatureEmbedding([UNKNOWN, *words], size, TOKENIZERS["english", 1].features).requires_grad_(
         False
     )
     embedding.table.normal_()
     networks = [
         build_network(shape, size, len(labels)).eval().requires_grad_(False) for _ in range(surrogates + 1)
     ]
-    return Bundle(manifest, TOKENIZERS["english"], embedding, networks[0], networks[1:])
+    return Bundle(manifest, TOKENIZERS["english", 1], embedding, networks[0], networks[1:])
 
 
 def explainer_of(bundle, engine="torch"):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from load_tests.processes import free_port
+from load_tests.processes import free_port, whyflag_server
 from tests.events import as_ecs, split_records
 from tests.support import CRADLE, HARMLESS, assert_same_answer
 from whyflag.client import AsyncClient, Client, ServiceError
@@ -30,6 +30,27 @@ async def test_the_async_client_has_the_same_calls(server):
         answers = [*await client.explain_batch(texts), await client.explain(CRADLE)]
         answers += await client.explain_events([{"CommandLine": HARMLESS}])
     assert [answer.verdict for answer in answers] == ["malicious", "benign"] * (len(texts) // 2 + 1)
+
+
+def test_events_past_the_services_limits_are_split_with_each_scripts_parts_together():
+    first, middle, last = split_records(as_ecs, CRADLE, [9, 30])
+    others = [{"CommandLine": f"Get-Item {number % 5}"} for number in range(600)]
+    events = [last, *others[:300], first, {"CommandLine": "a" * 100_000}, {}, *others[300:], middle]
+    with whyflag_server(max_event_records=100, max_body_bytes=50_000) as server, Client(server.url) as client:
+        whole, *results = client.explain_events(events)
+        with pytest.raises(ServiceError, match="50,000 bytes"):
+            client.explain_events([events[302]])
+    assert (whole.text, whole.records, whole.verdict) == (CRADLE, [0, 301, 604], "malicious")
+    assert [(each.records, each.error.code) for each in results[300:302]] == [
+        ([302], "too_large"),
+        ([303], "no_script"),
+    ]
+    del results[300:302]
+    assert (
+        [events[each.records[0]] for each in results]
+        == [{"CommandLine": each.text} for each in results]
+        == others
+    )
 
 
 def test_a_refusal_carries_the_services_code(server):

@@ -11,6 +11,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from whyflag.errors import InvalidInputError, WhyflagError
+from whyflag.logs.batches import EventBatches
 from whyflag.schema import (
     BatchResponse,
     EventFailure,
@@ -69,10 +70,15 @@ class Client:
     def explain_events(
         self, events: Sequence[object], **options: Unpack[Choices]
     ) -> list[EventResult | EventFailure]:
-        """Sent as one request, so that a script's parts stay together."""
-        return self._call(
-            _post("/explain/events", {"events": list(events), **options}), EventsResponse
-        ).results
+        """Split into as many requests as it takes, with the parts of a script in the same one."""
+        batches = EventBatches(events)
+        while batches.remain:
+            call = _post("/explain/events", {"events": batches.next_records(), **options})
+            try:
+                batches.answered(self._call(call, EventsResponse).results)
+            except ServiceError as error:
+                batches.refused(error)
+        return batches.results()
 
     def models(self) -> ModelsResponse:
         return self._call({"method": "GET", "url": "/models"}, ModelsResponse)
@@ -118,9 +124,14 @@ class AsyncClient:
     async def explain_events(
         self, events: Sequence[object], **options: Unpack[Choices]
     ) -> list[EventResult | EventFailure]:
-        return (
-            await self._call(_post("/explain/events", {"events": list(events), **options}), EventsResponse)
-        ).results
+        batches = await asyncio.to_thread(EventBatches, events)
+        while batches.remain:
+            call = _post("/explain/events", {"events": batches.next_records(), **options})
+            try:
+                batches.answered((await self._call(call, EventsResponse)).results)
+            except ServiceError as error:
+                batches.refused(error)
+        return batches.results()
 
     async def models(self) -> ModelsResponse:
         return await self._call({"method": "GET", "url": "/models"}, ModelsResponse)

@@ -43,10 +43,26 @@ class OverloadedError(WhyflagError):
     code = "overloaded"
     status = 429
 
+    def __init__(self, message: str = "the service is at capacity; try again shortly") -> None:
+        super().__init__(message)
+
 
 class DeadlineError(WhyflagError):
     code = "deadline_exceeded"
     status = 504
+
+
+class WorkerError(WhyflagError):
+    code = "worker_failed"
+    cause = "fault"  # for the metrics
+
+
+class WorkerTimeError(WorkerError, DeadlineError):
+    code, cause = DeadlineError.code, "time"
+
+
+class WorkerMemoryError(WorkerError, TooLargeError):
+    code, cause = TooLargeError.code, "memory"
 
 
 class UnauthorizedError(WhyflagError):

@@ -22,9 +22,7 @@ from whyflag.fields import (
     Span as Span,
     Votes as Votes,
 )
-
-MAX_TEXT_CHARACTERS = 8_000_000
-MAX_TOP_K = 100
+from whyflag.limits import MAX_TEXT_CHARACTERS as MAX_TEXT_CHARACTERS, MAX_TOP_K as MAX_TOP_K
 
 
 class Options(BaseModel):
@@ -97,6 +95,24 @@ class Limits(Record):
     max_queued_tokens: int
     body_seconds: float
     deadline_seconds: float
+    # These have defaults so that the client can read an older service.
+    max_held_body_bytes: int | None = None
+    max_answer_bytes: int | None = None
+    max_json_values: int | None = None
+    max_xml_elements: int | None = None
+    max_xml_namespace_characters: int | None = None
+    max_queued_medium_tokens: int | None = None
+    max_queued_large_tokens: int | None = None
+    max_tokens: int | None = None
+    max_distinct_words: int | None = None
+    max_layers: int | None = None
+    max_layer_depth: int | None = None
+    max_indicators: int | None = None
+    decoded_per_character: int | None = None
+    spare_decoded_characters: int | None = None
+    workers: int | None = None
+    worker_seconds: float | None = None
+    worker_memory_bytes: int | None = None
 
 
 class ModelsResponse(Record):

@@ -26,14 +26,18 @@ class Settings(BaseSettings):
 
     api_keys: Annotated[list[SecretStr], NoDecode] = []
     threads: int | None = Field(None, gt=0)
+    workers: int | None = Field(None, ge=2)
     batch_tokens: int = Field(8192, gt=0)
 
     max_body_bytes: int = Field(50_000_000, gt=0)  # the longest text, with every character escaped as \uXXXX
+    max_answer_bytes: int = Field(100_000_000, gt=0)
     max_batch_items: int = Field(256, gt=0)
     max_event_records: int = Field(4096, gt=0)
-    max_queued_tokens: int = Field(250_000, gt=0)
+    max_queued_tokens: int = Field(50_000, gt=0)
     body_seconds: float = Field(30, gt=0)
     deadline_seconds: float = Field(60, gt=0)
+    worker_seconds: float = Field(30, gt=0)
+    worker_memory_bytes: int = Field(300_000_000, gt=0)
     shutdown_seconds: int = Field(25, gt=0)
 
     @field_validator("adapters", mode="before")

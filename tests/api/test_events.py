@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.events import FORMATS, as_xml, split_records
-from tests.support import CRADLE
+from tests.support import CRADLE, metric
 
 SCRIPT = f'# \U0001f600 C:\\Temp\r\nWrite-Output "a < b"\r\n{CRADLE}'
 
@@ -33,6 +33,13 @@ def test_a_missing_part_is_named_and_another_hosts_is_not_joined(client):
         "Of 2 parts, missing: 2.",
         "Of 2 parts, missing: 1.",
     ]
+
+
+def test_the_verdict_follows_the_cache_and_the_metric_counts_it(client):
+    whole, part = (results_of(client, [as_xml("Get-Date", 1, total)])[0] for total in (1, 2))
+    assert (whole["verdict"], part["verdict"], part["cached"]) == ("benign", "inconclusive", True)
+    for verdict in ("benign", "inconclusive"):
+        assert metric(client, f'whyflag_verdicts_total{{model="powershell",verdict="{verdict}"}}') == 1
 
 
 def test_an_emptied_part_counts_as_missing(client):

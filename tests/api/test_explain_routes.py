@@ -79,7 +79,7 @@ def test_a_declared_charset_is_believed(client):
         ('{"text": "", "model": "SECRET"}', 404, "powershell"),
         ("[" * 100_000, 422, "deep"),
         (json.dumps({"text": "a" * 8_000_001}), 413, "8,000,000"),
-        ("[" + "[]," * 400_000 + "[]]", 413, "outside its strings"),
+        ("[" + "[]," * 1_100_000 + "[]]", 413, "2,000,000 values"),
     ],
     ids=lambda value: str(value)[:40],
 )

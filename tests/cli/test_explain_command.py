@@ -4,14 +4,17 @@ import io
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
+from load_tests.processes import wait_until
 from tests.events import FORMATS, as_ecs, as_xml, split_records
 from tests.evtx_file import event_log
 from tests.support import CRADLE, HARMLESS
 from whyflag.cli.main import main
 from whyflag.cli.terminal import describe
+from whyflag.workers import Worker
 
 SCRIPT = f"# note\r\necho '\U0001f600'; {CRADLE}"
 HOSTILE = f"echo '<!-- <b>x</b> & \x1b[2J \u202e'; {CRADLE}"
@@ -97,6 +100,35 @@ def test_standard_input_goes_to_a_service(server, powershell, monkeypatch):
         )
 
 
+def test_a_service_makes_the_verdict_on_a_script_with_a_part_missing(run, server, monkeypatch):
+    monkeypatch.setenv("WHYFLAG_API_KEY", "old-key")
+    files = {"log.json": json.dumps([{"EventID": 4624}, as_ecs(HARMLESS, 2, 3)])}
+    here, there = (json.loads(run(files, "--format", "json", *url)[1]) for url in ([], ["--url", server.url]))
+    for result in (here, there):
+        assert (result["verdict"], result["records"], result["text"]) == ("inconclusive", [1], HARMLESS)
+        assert result["warnings"][0]["message"] == "Of 3 parts, missing: 1, 3."
+
+
+def test_many_scripts_give_the_same_output_on_one_core_and_on_two(run, monkeypatch):
+    texts = [f"{CRADLE if number % 3 else HARMLESS} # {number}" for number in range(400)]
+    texts[200] = "a" * 8_000_001
+    files, outputs, jobs = {"log.json": json.dumps([{"CommandLine": text} for text in texts])}, [], []
+    real_run = Worker.run
+    monkeypatch.setattr(Worker, "run", lambda worker, job: jobs.append(job) or real_run(worker, job))
+    # The command's own share waits until a worker has had a job, however slowly that starts.
+    monkeypatch.setattr(
+        "whyflag.cli.local_model._on_one_thread",
+        lambda explain, scripts: wait_until(lambda: jobs) and explain(scripts),
+    )
+    for cores in (1, 2):
+        monkeypatch.setattr("whyflag.cli.local_model.usable_cores", lambda cores=cores: cores)
+        outputs.append(run(files, "--format", "json"))
+    results = [json.loads(line) for line in outputs[1][1].splitlines()]
+    assert results.pop(200)["error"]["code"] == "too_large"
+    assert [each["text"] for each in results] == texts[:200] + texts[201:]
+    assert outputs[0] == outputs[1]
+
+
 @pytest.mark.parametrize(("form", "markup"), [("text", "<b>x</b>"), ("html", "&lt;b&gt;x&lt;/b&gt;")])
 def test_hostile_text_and_names_are_shown_inert(run, form, markup):
     _, output, _ = run({"a\x1b[2J.ps1": HOSTILE}, "--format", form)
@@ -131,12 +163,12 @@ def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
     monkeypatch.setenv("WHYFLAG_API_KEYS", keys)
     for name in [
         "uvicorn.run",
-        "whyflag.api.app.create_app",
         "whyflag.serving.logs.configure_logging",
         "whyflag.serving.process.tune_process",
         "whyflag.serving.process.freeze_loaded_objects",
     ]:
         monkeypatch.setattr(name, lambda *arguments, **options: None)
+    monkeypatch.setattr("whyflag.api.app.create_app", Mock())
     assert main(["serve", "--host", host]) == 0
     assert ("NO API KEYS" in caplog.text) == warns
 
@@ -144,7 +176,11 @@ def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
 def test_a_servers_collections_pass_over_what_it_loaded(monkeypatch, request):
     request.addfinalizer(gc.unfreeze)
     walked = []
-    for name in ["whyflag.serving.logs.configure_logging", "whyflag.serving.process.tune_process"]:
+    for name in [
+        "whyflag.serving.logs.configure_logging",
+        "whyflag.serving.process.tune_process",
+        "whyflag.serving.pool.WorkerPool.start",
+    ]:
         monkeypatch.setattr(name, lambda *arguments: None)
     monkeypatch.setattr("uvicorn.run", lambda app, **options: walked.append(len(gc.get_objects())))
     assert main(["serve"]) == 0

@@ -13,7 +13,7 @@ from whyflag.evaluation.detection import rate, threshold_at
 from whyflag.evaluation.diagnose import chance_agreement, cumulative_variance
 from whyflag.explain.methods.on_manifold import suggest_threshold
 from whyflag.model.manifest import Convolution, Lstm
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import newest_tokenizer, tokenize
 
 TEXT = "good plain fine"
 GOOD, PLAIN, FINE = (0, 4), (5, 10), (11, 15)
@@ -50,7 +50,9 @@ def test_precision(ranked, expected):
 
 @pytest.mark.parametrize(("chosen", "expected"), [([(0, 15)], 1 / 3), ([PLAIN, GOOD], 1 / 2), ([], 0)])
 def test_token_precision_gives_a_wide_span_no_advantage(chosen, expected):
-    assert faithfulness.token_precision(TOKENIZERS["english"].tokenize(TEXT), chosen, [GOOD]) == expected
+    assert (
+        faithfulness.token_precision(tokenize(TEXT, newest_tokenizer("english")), chosen, [GOOD]) == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,7 @@ def test_flips_comprehensiveness_and_sufficiency(explainer, chosen, flips, cut, 
 
 def test_aopc(explainer):
     # Of three tokens, 1 to 20% is the first, and 50% is two.
-    tokens = TOKENIZERS["english"].tokenize(TEXT)
+    tokens = tokenize(TEXT, newest_tokenizer("english"))
     assert faithfulness.aopc_measures(
         explainer, TEXT, tokens, "positive", [GOOD, FINE, PLAIN]
     ) == pytest.approx(
@@ -79,7 +81,10 @@ def test_aopc(explainer):
 
 
 def test_a_peer_pays_once_for_the_parts_of_one_token():
-    tokens, ranked = TOKENIZERS["powershell"].tokenize("Get-Date x y"), [(0, 3), (9, 10), (4, 8), (11, 12)]
+    tokens, ranked = (
+        tokenize("Get-Date x y", newest_tokenizer("powershell")),
+        [(0, 3), (9, 10), (4, 8), (11, 12)],
+    )
     assert faithfulness.within_budget(tokens, ranked, 2) == ranked[:3]
 
 

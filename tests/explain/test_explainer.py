@@ -1,7 +1,7 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
+import threading
 from itertools import pairwise
 
 import numpy as np
@@ -21,11 +21,14 @@ from tests.support import (
     random_bundle,
 )
 from whyflag.errors import InvalidInputError, TooLargeError
-from whyflag.explain.spans import without
-from whyflag.explain.verdict import judge
+from whyflag.explain.explainer import Job
+from whyflag.explain.policy import decide
+from whyflag.explain.prediction import predict
+from whyflag.model.engine import CancelledError
 from whyflag.model.manifest import Thresholds
-from whyflag.schema import MAX_TEXT_CHARACTERS, METHODS
-from whyflag.text.powershell.regions import CUT_ENCODING
+from whyflag.schema import MAX_TEXT_CHARACTERS, METHODS, Options
+from whyflag.text.positions import without
+from whyflag.text.powershell.reader import CUT_ENCODING
 
 WORDS = [
     CRADLE,
@@ -115,23 +118,38 @@ def test_more_than_two_labels_have_no_threshold():
 
 
 @pytest.mark.parametrize(
-    ("margins", "fully_read", "label", "verdict", "target"),
+    ("margins", "fully_read", "label", "verdict"),
     [
-        ([3, 3, 3, -3, -3], True, 1, "positive", 1),
-        ([3, 3, -3, -3, -3], True, 1, "suspicious", 1),
-        ([-3, 3, 3, 3, -3], True, 0, "suspicious", 1),
-        ([-1, -3, -3, -3, -3], True, 0, "suspicious", 1),
-        ([-3, -3, -3, -3, 3], True, 0, "negative", 0),
-        ([-3, -3, -3, -3, -3], False, 0, "inconclusive", 0),
-        ([3, 3, 3, 3, 3], False, 1, "positive", 1),
+        ([3, 3, 3, -3, -3], True, "positive", "positive"),
+        ([3, 3, -3, -3, -3], True, "positive", "suspicious"),
+        ([-3, 3, 3, 3, -3], True, "negative", "suspicious"),
+        ([-1, -3, -3, -3, -3], True, "negative", "suspicious"),
+        ([-3, -3, -3, -3, 3], True, "negative", "negative"),
+        ([-3, -3, -3, -3, -3], False, "negative", "inconclusive"),
+        ([-1, -3, -3, -3, -3], False, "negative", "suspicious"),
+        ([3, 3, 3, 3, 3], False, "positive", "positive"),
     ],
 )
-def test_verdicts(margins, fully_read, label, verdict, target):
-    logits = np.array([[0, each] for each in margins], np.float32)
-    bundle = random_bundle()
-    tokens = replace(bundle.tokenizer.tokenize("river"), unread=[] if fully_read else [CUT_ENCODING])
-    result = judge(logits, bundle.manifest, Thresholds(positive=0.5, suspicious=0.2), tokens)
-    assert (result.label, result.verdict, result.default_target) == (label, verdict, target)
+def test_verdicts(margins, fully_read, label, verdict):
+    logits, thresholds = (
+        np.array([[0, each] for each in margins], np.float32),
+        Thresholds(positive=0.5, suspicious=0.2),
+    )
+    prediction = predict(logits, random_bundle().manifest, thresholds, has_tokens=True)
+    assert (prediction.label, decide(prediction, thresholds, [] if fully_read else [CUT_ENCODING])) == (
+        label,
+        verdict,
+    )
+
+
+@pytest.mark.parametrize("engine", ["torch", "autograd"])
+def test_long_work_stops_once_it_is_cancelled(powershell, engine):
+    explainer, cancelled = explainer_of(powershell.bundle, engine), threading.Event()
+    jobs = [Job(explainer.reader.read("Get-Date\n" * 5000), Options())]
+    cancelled.set()
+    with pytest.raises(CancelledError):
+        explainer.find(jobs, cancelled)
+    assert explainer.find(jobs)[0].prediction.label == "benign"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Each engine on the shipped detector, against plain autograd."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -32,8 +33,14 @@ def test_every_engine_gives_the_references_answers(powershell, engine):
             *(each.explain_batch(TEXTS, method=method) for each in (fast, reference)), strict=True
         ):
             assert_same_answer(*pair)
-    exact = explainer_of(powershell.bundle, "torch")
-    assert_same_answer(*(each.explain(SCRIPT, "integrated-gradients") for each in (fast, exact)))
+    # The reference sums the path in steps, so it is close to the exact integral and not equal.
+    embedded = powershell.bundle.embed(SCRIPT)
+    exact, stepped = np.zeros((2, len(embedded)))
+    for attribution, each in [(exact, fast), (stepped, reference)]:
+        ((positions, values),) = each.engine.integrated([embedded], [1])
+        attribution[positions] = values
+    np.testing.assert_allclose(exact, stepped, atol=0.02 * abs(stepped).max())
+    assert abs(stepped).max() > 0.1
 
 
 def test_onnx_gives_the_same_answers_with_several_threads(powershell, request):

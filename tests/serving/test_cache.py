@@ -63,7 +63,7 @@ def test_an_entry_expires_holds_no_text_and_rebuilds_the_answer(client, store):
     [
         lambda store, key: store.set(key, b"\xff junk"),
         lambda store, key: store.set(
-            key, store.get(key).replace(b'"verdict":"malicious"', b'"verdict":"benign"')
+            key, store.get(key).replace(b'"label":"malicious"', b'"label":"benign"')
         ),
         lambda store, key: (store.delete(key), store.lpush(key, "a list")),
     ],

@@ -1,66 +1,76 @@
-"""The queue, driven by a gate in front of the model and never by the clock."""
+"""The queues, driven by a gate in front of the model and never by the clock."""
 
 import asyncio
-import base64
-import gzip
+import json
 import threading
 from contextlib import asynccontextmanager
 
 import pytest
+from fastapi.testclient import TestClient
 
-from tests.support import CRADLE, HARMLESS
-from whyflag import turns
-from whyflag.errors import DeadlineError, ModelError, NotReadyError, OverloadedError
-from whyflag.schema import Options
-from whyflag.serving.process import usable_cores
+from load_tests.costly_bodies import packed
+from tests.support import CRADLE, HARMLESS, assert_same_answer, encoded_command
+from whyflag.api.app import create_app
+from whyflag.errors import ModelError, NotReadyError, OverloadedError, WhyflagError
+from whyflag.model.engine import CancelledError
+from whyflag.schema import Explanation, Options
+from whyflag.serving.pipeline import explain_all
 from whyflag.serving.service import Service
+from whyflag.serving.submission import submit
 from whyflag.settings import Settings
 
-LARGE = "Get-Date\n" * 20_000
-PACKED = f"$a = '{base64.b64encode(gzip.compress(LARGE.encode())).decode()}'"
-SLOW = "echo slow"
-PAUSING = ([LARGE], [PACKED], [SLOW])  # these keep the thread busy, where the rest block it
+pytestmark = pytest.mark.anyio
+
+MEDIUM = "Get-Date\n" * 20_000
+LARGE = "Get-Date\n" * 300_000
+PACKED = packed(MEDIUM)
 
 
 class Gate:
-    """Records each batch, holds it until `open` is set, and fails on a poisoned text."""
+    """Records each batch, holds the first until `open` is set, and fails on a poisoned text."""
 
     def __init__(self, find):
-        self.find, self.batches, self.open, self.broken = find, [], threading.Event(), False
+        self.find, self.batches, self.open = find, [], threading.Event()
+        self.is_broken = self.is_stuck = False
 
-    def __call__(self, jobs):
-        texts = [job.text for job in jobs]
+    def __call__(self, jobs, cancelled=None):
+        texts = [job.reading.document.text for job in jobs]
         self.batches.append(texts)
-        while texts in PAUSING and not self.open.wait(0.005):
-            turns.pause()
-        assert self.batches[0] in PAUSING or self.open.wait(60)
-        if self.broken or "poison" in texts:
+        while texts is self.batches[0] and not self.open.wait(0.005):
+            if cancelled.is_set() and not self.is_stuck:
+                raise CancelledError
+        if self.is_broken or "poison" in texts:
             raise RuntimeError("a fault that quotes the text: poison")
-        return self.find(jobs)
+        return self.find(jobs, cancelled)
+
+    @property
+    def texts(self):
+        return [text for batch in self.batches for text in batch]
 
 
 @pytest.fixture
 def gate(registry, monkeypatch):
     explainer = registry.get("powershell")
-    monkeypatch.setattr(explainer, "find", Gate(explainer.find))
-    return explainer.find
+    monkeypatch.setattr(explainer, "find", gate := Gate(explainer.find))
+    yield gate
+    gate.open.set()
 
 
 @asynccontextmanager
-async def serving(registry, gate, **settings):
+async def serving(registry, **settings):
     service = Service(registry, Settings(**settings))
     service.start()
     try:
         yield service
     finally:
-        gate.open.set()
         await service.stop()
 
 
-async def ask(service, text):
-    task = asyncio.create_task(service.explain(text, "powershell", Options()))
-    await asyncio.sleep(0.01)
-    return task
+async def explain(service, text, caller="first"):
+    (result,) = await explain_all(service, caller, "powershell", [submit(text, Options())])
+    if isinstance(result, WhyflagError):
+        raise result
+    return result
 
 
 async def until(condition):
@@ -69,132 +79,167 @@ async def until(condition):
             await asyncio.sleep(0.005)
 
 
+def queued(service):
+    return sum(len(thread.queue) for thread in service.model_threads.values())
+
+
 async def occupy(service, gate, text=HARMLESS):
-    task = await ask(service, text)
+    task = asyncio.create_task(explain(service, text))
     await until(lambda: gate.batches)
     return task
 
 
-@pytest.mark.anyio
+async def enqueue(service, text, caller="first"):
+    before, task = queued(service), asyncio.create_task(explain(service, text, caller))
+    await until(lambda: queued(service) > before)
+    return task
+
+
 async def test_a_lone_request_runs_at_once_and_waiting_ones_share_a_batch(registry, gate):
-    async with serving(registry, gate, batch_tokens=1000) as service:
-        tasks = [await occupy(service, gate), *[await ask(service, f"echo {n}") for n in range(5)]]
+    async with serving(registry, batch_tokens=1000) as service:
+        tasks = [await occupy(service, gate), *[await enqueue(service, f"echo {n}") for n in range(5)]]
         gate.open.set()
         await asyncio.gather(*tasks)
+        assert service.admission.held == 0
     assert [len(batch) for batch in gate.batches] == [1, 3, 2]
 
 
-@pytest.mark.anyio
+async def test_a_text_gets_one_answer_inline_and_through_a_worker(registry, powershell):
+    texts = [CRADLE, encoded_command(CRADLE), "", packed(MEDIUM + CRADLE), "powershell -e ZQBjAGgAb"]
+    async with serving(registry, cache_bytes=0) as service:
+        alone = [await explain(service, text) for text in texts]
+        together = await asyncio.gather(*(explain(service, text) for text in texts))
+    for text, *answers in zip(texts, alone, together, strict=True):
+        expected = powershell.explain(text)
+        for answer in (Explanation(**json.loads(each.json)) for each in answers):
+            assert_same_answer(answer, expected)
+            assert (answer.warnings, answer.indicators) == (expected.warnings, expected.indicators)
+            assert dict(answer.evidence or {}) == pytest.approx(dict(expected.evidence or {}), abs=1e-4)
+
+
 async def test_identical_requests_share_one_computation_even_if_the_first_leaves(registry, gate):
-    async with serving(registry, gate) as service:
-        first, *others = [
-            await occupy(service, gate, CRADLE),
-            *[await ask(service, CRADLE) for _ in range(3)],
-        ]
+    async with serving(registry) as service:
+        first = await occupy(service, gate, CRADLE)
+        others = [asyncio.create_task(explain(service, CRADLE)) for _ in range(3)]
+        await until(lambda: service.readers.texts_in_progress == 4)
         first.cancel()
         gate.open.set()
         assert [result.verdict for result in await asyncio.gather(*others)] == ["malicious"] * 3
+        assert service.admission.held == 0
     assert gate.batches == [[CRADLE]]
 
 
-@pytest.mark.anyio
-async def test_a_full_queue_refuses_and_then_recovers(registry, gate):
-    async with serving(registry, gate, max_queued_tokens=500) as service:
-        accepted = [await occupy(service, gate), await ask(service, CRADLE)]
+async def test_a_full_queue_refuses_its_filler_and_serves_another_caller_first(registry, gate):
+    async with serving(registry, max_queued_tokens=1500, batch_tokens=1) as service:
+        accepted = [await occupy(service, gate), *[await enqueue(service, f"echo {n}") for n in range(4)]]
         with pytest.raises(OverloadedError):
-            await (await ask(service, "echo late"))
+            await explain(service, "echo late")
+        accepted.append(await enqueue(service, CRADLE, "second"))
         gate.open.set()
         await asyncio.gather(*accepted)
-        assert (await (await ask(service, "echo late"))).verdict == "benign"
+        assert (await explain(service, "echo late")).verdict == "benign"
+    assert gate.texts[1:4] == ["echo 0", CRADLE, "echo 1"]
 
 
-@pytest.mark.anyio
-async def test_work_past_its_deadline_is_dropped(registry, gate):
-    async with serving(registry, gate, deadline_seconds=2) as service:
-        for task in [await occupy(service, gate), await ask(service, CRADLE)]:
-            with pytest.raises(DeadlineError):
-                await task
-        await asyncio.sleep(0.05)
+async def test_the_queue_counts_real_tokens(registry, gate):
+    async with serving(registry) as service:
+        task = await occupy(service, gate, PACKED)
+        assert (
+            service.admission.held == 300 + len(registry.get("powershell").bundle.tokenize(PACKED)) > 20_000
+        )
         gate.open.set()
-        await (await ask(service, "echo next"))
-    assert gate.batches == [[HARMLESS], ["echo next"]]
+        await task
 
 
-@pytest.mark.anyio
-@pytest.mark.parametrize("text", [LARGE, PACKED], ids=["large", "packed"])
-async def test_smaller_texts_are_answered_in_the_middle_of_a_large_one(registry, gate, text):
-    async with serving(registry, gate) as service:
+@pytest.mark.parametrize(
+    "text", [CRADLE, encoded_command(CRADLE), PACKED], ids=["plain", "encoded", "packed"]
+)
+async def test_a_cache_hit_is_answered_while_the_model_is_stuck_and_its_queue_full(registry, gate, text):
+    async with serving(registry, max_queued_tokens=100) as service:
+        gate.open.set()
+        await explain(service, text)
+        gate.open.clear(), gate.batches.clear()
+        stuck = await occupy(service, gate)
+        with pytest.raises(OverloadedError):
+            await explain(service, "echo new")
+        assert (await explain(service, text)).cached
+        assert not stuck.done()
+        stuck.cancel()
+
+
+@pytest.mark.parametrize(
+    ("text", "smaller"),
+    [(MEDIUM, [""]), (PACKED, [""]), (LARGE, ["", MEDIUM])],
+    ids=["medium", "packed", "large"],
+)
+async def test_smaller_texts_are_answered_in_the_middle_of_a_large_one(registry, gate, text, smaller):
+    async with serving(registry, max_queued_tokens=5000) as service:
         large = await occupy(service, gate, text)
-        for smaller in (CRADLE, "Get-Date\n" * 4500 + CRADLE):
-            assert (await (await ask(service, smaller))).verdict == "malicious"
+        for opening in smaller:
+            assert (await explain(service, opening + CRADLE)).verdict == "malicious"
         assert not large.done()
         gate.open.set()
         await large
 
 
-@pytest.mark.anyio
 async def test_a_long_batch_neither_refuses_nor_holds_up_other_requests(registry, gate):
-    async with serving(registry, gate, max_queued_tokens=5000) as service:
-        batch = asyncio.create_task(
-            service.explain_all([(f"echo {n}", "powershell", Options()) for n in range(100)])
-        )
-        await until(lambda: gate.batches)
-        other = await ask(service, CRADLE)
+    async with serving(registry, max_queued_tokens=5000) as service:
+        items = [submit(f"echo {n}", Options()) for n in range(100)]
+        batch = asyncio.create_task(explain_all(service, "first", "powershell", items))
+        await until(lambda: gate.batches and len(gate.texts) + queued(service) == 16)
+        other = await enqueue(service, CRADLE)
         gate.open.set()
         await asyncio.gather(batch, other)
-    assert [text for each in gate.batches for text in each].index(CRADLE) <= 16
+    assert gate.texts.index(CRADLE) == 16
 
 
-@pytest.mark.anyio
-@pytest.mark.parametrize("text", [LARGE, SLOW], ids=["large", "slow"])
-async def test_a_text_that_nobody_waits_for_stops_half_way(registry, gate, text):
-    async with serving(registry, gate) as service:
-        (await occupy(service, gate, text)).cancel()
-        # The second is too large to run in the first one's pauses, and the gate never opens.
-        assert (await (await ask(service, LARGE + CRADLE))).verdict == "malicious"
+async def test_a_script_that_a_request_repeats_is_computed_once(registry, gate):
+    gate.open.set()
+    async with serving(registry, cache_bytes=0) as service:
+        results = await explain_all(service, "first", "powershell", [submit(CRADLE, Options())] * 100)
+    assert ({each.verdict for each in results}, gate.texts) == ({"malicious"}, [CRADLE])
 
 
-@pytest.mark.anyio
+@pytest.mark.parametrize("text", [MEDIUM, HARMLESS], ids=["medium", "small"])
+async def test_work_that_nobody_waits_for_is_dropped_even_half_way(registry, gate, text):
+    async with serving(registry) as service:
+        running, waiting = await occupy(service, gate, text), await enqueue(service, text + " a")
+        waiting.cancel()
+        await until(lambda: not queued(service))
+        running.cancel()
+        assert (await explain(service, f"{text}\n{CRADLE}")).verdict == "malicious"  # the gate never opens
+        assert service.admission.held == 0
+    assert gate.texts == [text, f"{text}\n{CRADLE}"]
+
+
 async def test_a_model_error_fails_only_its_own_request(registry, gate):
-    async with serving(registry, gate) as service:
-        tasks = [await occupy(service, gate), await ask(service, "poison"), await ask(service, CRADLE)]
+    async with serving(registry) as service:
+        tasks = [
+            await occupy(service, gate),
+            await enqueue(service, "poison"),
+            await enqueue(service, CRADLE),
+        ]
         gate.open.set()
         _, failed, answered = await asyncio.gather(*tasks, return_exceptions=True)
         assert ["poison", CRADLE] in gate.batches
         assert (type(failed), answered.verdict) == (ModelError, "malicious")
         assert "poison" not in str(failed)
-        assert (await (await ask(service, "echo next"))).verdict == "benign"
+        assert (await explain(service, "echo next")).verdict == "benign"
 
 
-def test_a_dead_device_fails_the_probes(client, gate):
+async def test_a_dead_device_fails_the_probes(client, gate):
     gate.open.set()
-    gate.broken = True
+    gate.is_broken = True
     assert client.post("/explain", json={"text": CRADLE}).status_code == 500
-    asyncio.run(until(lambda: client.get("/healthz").status_code == 503))
+    await until(lambda: client.get("/healthz").status_code == 503)
     assert client.get("/readyz").status_code == client.post("/explain", json={"text": ""}).status_code == 503
     assert "whyflag_healthy 0.0" in client.get("/metrics").text
 
 
-@pytest.mark.anyio
-async def test_a_stuck_model_thread_fails_the_probes(registry, gate):
-    async with serving(registry, gate, deadline_seconds=0.5) as service:
-        with pytest.raises(DeadlineError):
-            await (await occupy(service, gate))
+async def test_a_request_ends_at_its_deadline_and_a_stuck_model_thread_fails_the_probes(registry, gate):
+    gate.is_stuck = True
+    with TestClient(app := create_app(Settings(deadline_seconds=0.5), registry)) as client:
+        assert client.post("/explain", json={"text": CRADLE}).json()["error"]["code"] == "deadline_exceeded"
         with pytest.raises(NotReadyError):
-            await until(service.check_healthy)
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"cpu.max": "100000 100000\n"},
-        {"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"},
-    ],
-)
-def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, files):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
-    assert usable_cores(tmp_path) == 64
-    (tmp_path / "cpu").mkdir()
-    for name, content in files.items():
-        (tmp_path / name).write_text(content)
-    assert usable_cores(tmp_path) == 1
+            await until(app.state.service.check_healthy)
+        gate.open.set()

@@ -32,6 +32,11 @@ def test_sigterm_answers_every_accepted_request():
     assert counts.keys() <= {"miss", "429"}
 
 
+def test_a_killed_worker_fails_only_its_own_request():
+    killed, others, retried = drills.worker_killed(20)
+    assert (killed, others.keys(), retried) == ("500", {"miss"}, "miss")
+
+
 def test_memory_levels_off():
     early, late = drills.memory_growth(300, 2000, CRADLE)
     assert late < 1.05 * early
@@ -43,6 +48,7 @@ def test_each_k6_scenario_gets_right_answers_or_refusals():
     assert {name: (each["failed"], each["answered"] > 0) for name, each in results.items()} == dict.fromkeys(
         scenarios.RATES, (0, True)
     )
+    assert results["overload"]["second_lost"] == 0 < results["overload"]["second_answered"]
 
 
 @pytest.mark.parametrize(

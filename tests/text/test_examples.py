@@ -1,10 +1,10 @@
 import bz2
-import gzip
 import json
 import lzma
 
 import pytest
 
+from tests.support import gzipped
 from whyflag.errors import DataError, InvalidInputError
 from whyflag.text.examples import Example, read_examples
 from whyflag.text.files import decode_text
@@ -22,7 +22,7 @@ COMMAS = TABLE.format(",")
     [
         ("a.jsonl", LINES.encode()),
         ("a.jsonl", LINES.replace("\n", "\r\n\r\n").encode("utf-16")),
-        ("a.jsonl.gz", gzip.compress(LINES.encode())),
+        ("a.jsonl.gz", gzipped(LINES.encode())),
         ("a.jsonl.xz", lzma.compress(LINES.encode())),
         ("a.csv.bz2", bz2.compress(COMMAS.encode())),
         ("A.CSV", COMMAS.encode("utf-8-sig")),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from tests.support import ECHO_HI
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import TOKENIZERS, tokenize
 
 PIECES = [
     *[
@@ -65,15 +65,14 @@ PIECES = [
 
 def read(name, text):
     tokenizer = TOKENIZERS[name]
-    tokens = tokenizer.tokenize(text)
+    tokens = tokenize(text, tokenizer)
     assert all(tokenizer.features(key) for key in tokens.keys)
-    tokenizer.indicators(text, tokens.layers)
     return tokens
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_layers_lie_inside_their_parents_and_can_be_sent_as_utf8(text):
-    tokens = read("powershell", text)
+    tokens = read(("powershell", 1), text)
     for layer in tokens.layers:
         parent = text if layer.parent < 0 else tokens.layers[layer.parent].text
         assert 0 <= layer.start < layer.end <= len(parent)

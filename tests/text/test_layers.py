@@ -1,25 +1,28 @@
 import base64
-import gzip
 import tracemalloc
 import zlib
 
 import pytest
 
-from tests.support import ECHO_HI, encoded_command
-from whyflag.text.powershell.regions import MAX_DEPTH, PREVIEW
-from whyflag.text.tokenizers import TOKENIZERS
+from tests.support import ECHO_HI, encoded_command, gzipped
+from whyflag.limits import MAX_LAYER_DEPTH
+from whyflag.text.allowance import PREVIEW
+from whyflag.text.languages import read_document
 
-tokenizer = TOKENIZERS["powershell"]
 CODE = "Write-Output 'decoded and read'"
 FOREIGN = ["Копирование завершено", "備份作業已經順利完成了"]
 
 
+def read(text):
+    return read_document(text, "powershell")
+
+
 def layers(text):
-    return [(layer.kind, layer.text) for layer in tokenizer.tokenize(text).layers]
+    return [(layer.kind, layer.text) for layer in read(text).layers]
 
 
 def unread(text):
-    return [notice.code for notice in tokenizer.tokenize(text).unread]
+    return [notice.code for notice in read(text).unread]
 
 
 def from_base64(data):
@@ -42,7 +45,7 @@ def from_base64(data):
 def test_each_spelling_of_encoded_command(command):
     text = command.replace(" B", f" {ECHO_HI}").replace('"B', f'"{ECHO_HI}').replace("'B", f"'{ECHO_HI}")
     text = text.replace(f"{ECHO_HI}ypass", "Bypass")
-    (layer,) = tokenizer.tokenize(text).layers
+    (layer,) = read(text).layers
     assert (layer.kind, layer.text, text[layer.start : layer.end]) == ("encoded-command", "echo hi", ECHO_HI)
 
 
@@ -75,9 +78,9 @@ def test_look_alikes_are_not_decoded(text):
         (from_base64(CODE.encode("utf-16")), "base64", CODE),
         (from_base64(CODE.encode("utf-8-sig")), "base64", CODE),
         (f"$a = @'\n{base64.encodebytes(CODE.encode() * 4).decode()}'@", "base64", CODE * 4),
-        (from_base64(gzip.compress(CODE.encode())), "gzip", CODE),
+        (from_base64(gzipped(CODE.encode())), "gzip", CODE),
         (from_base64(zlib.compress(CODE.encode(), wbits=-15)), "deflate", CODE),
-        (f"[byte[]]({','.join(map(str, gzip.compress(CODE.encode())))})", "gzip", CODE),
+        (f"[byte[]]({','.join(map(str, gzipped(CODE.encode())))})", "gzip", CODE),
         (f"$a = '{CODE.encode().hex()}'", "hexadecimal", CODE),
         ("[char]73 + [CHAR](69) + [char]0x58", "character-codes", "IEX"),
         ("[char]73 + [char]69 + [char]0xD83D + [char]0xDE00", "character-codes", "IE😀"),
@@ -104,8 +107,8 @@ def test_each_encoding(text, kind, decoded):
 
 def test_layers_nest_and_index_their_parents():
     inner = "iex ('ec' + 'ho')"
-    text = "echo a; " + encoded_command(from_base64(gzip.compress(inner.encode())))
-    found = tokenizer.tokenize(text).layers
+    text = "echo a; " + encoded_command(from_base64(gzipped(inner.encode())))
+    found = read(text).layers
     assert [(layer.kind, layer.parent) for layer in found] == [
         ("encoded-command", -1),
         ("gzip", 0),
@@ -118,7 +121,7 @@ def test_what_decodes_of_cut_base64_is_shown():
     assert layers("powershell -e ZQBjAGgAb") == [("encoded-command", "ech")]
     assert unread("powershell -e ZQBjAGgAb") == ["cut_encoding"]
     assert unread("[Convert]::FromBase64String('aGVsbG8gd29ybG") == ["cut_encoding"]
-    assert unread(from_base64(gzip.compress(CODE.encode())[:-14])) == ["cut_encoding"]
+    assert unread(from_base64(gzipped(CODE.encode())[:-14])) == ["cut_encoding"]
 
 
 @pytest.mark.parametrize("length", range(56, 60))
@@ -136,12 +139,12 @@ def test_a_shortened_encoded_command_is_cut():
 
 def test_binary_data_is_not_taken_for_unread_code():
     assert unread(from_base64(bytes(range(128, 256)))) == []
-    assert "<executable>" in tokenizer.tokenize(from_base64(b"MZ\x90" + bytes(range(200)))).keys
+    assert read(from_base64(b"MZ\x90" + bytes(range(200)))).code[-1].regions[0].kind == "executable"
 
 
 def test_the_depth_limit():
     text = "echo deep"
-    for _ in range(MAX_DEPTH):
+    for _ in range(MAX_LAYER_DEPTH):
         text = from_base64(text.encode())
     assert (layers(text)[-1][1], unread(text)) == ("echo deep", [])
     assert unread(from_base64(text.encode())) == ["depth_limit"]
@@ -157,23 +160,23 @@ def gigabyte_of_deflate():
     "bomb",
     [
         lambda: from_base64(gigabyte_of_deflate()),
-        lambda: from_base64(gzip.compress(from_base64(gigabyte_of_deflate()).encode())),
+        lambda: from_base64(gzipped(from_base64(gigabyte_of_deflate()).encode())),
         lambda: "'" + "{0}" * 100_000 + "' -f '" + "a " * 20_000 + "'",
     ],
 )
 def test_a_bomb_is_stopped_within_bounded_work(bomb):
     text = bomb()
     tracemalloc.start()
-    tokens = tokenizer.tokenize(text)
+    document = read(text)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert "size_limit" in [notice.code for notice in tokens.unread]
-    assert sum(len(layer.text) for layer in tokens.layers) <= PREVIEW
+    assert "size_limit" in [notice.code for notice in document.unread]
+    assert sum(len(layer.text) for layer in document.layers) <= PREVIEW
     assert peak < 100e6
 
 
 def indicators(text):
-    found = tokenizer.indicators(text, tokenizer.tokenize(text).layers)
+    found = read(text).indicators
     return [(each.kind, each.value, each.layer) for each in found]
 
 

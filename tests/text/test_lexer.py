@@ -5,7 +5,7 @@ import pytest
 from tests.support import program
 from whyflag.evaluation.lexer_check import compare
 from whyflag.text.powershell.lexer import lex, plain_punctuation
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import newest_tokenizer, tokenize
 
 # Commands whose last word goes on through a `#`.
 GLUED = ["echo ${a}", "echo (1) $a", "echo {1} 1", "echo a`;1", "echo a,\n1", "echo `\n 1", "echo a `\r\n 1"]
@@ -81,11 +81,11 @@ def test_the_comparison_notices_a_difference():
     ],
 )
 def test_code_cannot_hide_as_a_comment(before):
-    assert "invoke-expression" in TOKENIZERS["powershell"].tokenize(before + "iex $p").keys
+    assert "invoke-expression" in tokenize(before + "iex $p", newest_tokenizer("powershell")).keys
 
 
 @pytest.mark.parametrize(
     "script", ["'iex $p'", '"a`niex"', "@'\n# iex\n'@", "'#' + ' iex'", '"# $(iex $p)" + "a"']
 )
 def test_code_in_strings_is_read(script):
-    assert "invoke-expression" in TOKENIZERS["powershell"].tokenize(script).keys
+    assert "invoke-expression" in tokenize(script, newest_tokenizer("powershell")).keys

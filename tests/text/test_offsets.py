@@ -1,13 +1,13 @@
 import pytest
 from hypothesis import given, strategies as st
 
+from whyflag.text.document import SUBMITTED
 from whyflag.text.positions import lines_and_columns
-from whyflag.text.tokenizers import TOKENIZERS
-from whyflag.text.tokens import SUBMITTED
+from whyflag.text.tokenizers import newest_tokenizer, tokenize
 
 
 def extents(name, text):
-    tokens = TOKENIZERS[name].tokenize(text)
+    tokens = tokenize(text, newest_tokenizer(name))
     return list(zip(tokens.in_order(), tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
 
 
@@ -16,18 +16,18 @@ def test_offsets_count_code_points_of_the_untouched_text(text, start):
     assert ("invoke-expression", start, start + 3) in extents("powershell", text)
 
 
-@pytest.mark.parametrize("name", TOKENIZERS)
+@pytest.mark.parametrize("name", ["english", "powershell"])
 @given(text=st.text())
 def test_tokens_are_ordered_and_never_overlap(name, text):
-    tokens = TOKENIZERS[name].tokenize(text)
+    tokens = tokenize(text, newest_tokenizer(name))
     own = tokens.layer == SUBMITTED
     edges = [edge for pair in zip(tokens.starts[own], tokens.ends[own], strict=True) for edge in pair]
     assert [0, *edges, len(text)] == sorted([0, *edges, len(text)])
     assert (tokens.starts < tokens.ends).all()
-    assert all(next(iter(TOKENIZERS[name].features(key))) for key in tokens.keys)
+    assert all(next(iter(newest_tokenizer(name).features(key))) for key in tokens.keys)
 
 
-@pytest.mark.parametrize("name", TOKENIZERS)
+@pytest.mark.parametrize("name", ["english", "powershell"])
 def test_a_long_text_gives_the_tokens_of_its_lines(name):
     line = "Write-Output 'a fine film' <br /> 12\n"
     one = extents(name, line)

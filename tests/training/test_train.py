@@ -8,7 +8,7 @@ import whyflag
 from tests.support import CRADLE, MARKER, filler, marker_examples
 from whyflag.cli.main import main
 from whyflag.text.examples import Example
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import newest_tokenizer, tokenize
 from whyflag.training.calibrate import cutoff
 from whyflag.training.recipe import RECIPES
 from whyflag.training.rewrites import with_rewrites
@@ -113,7 +113,7 @@ def test_a_mistake_is_named_before_any_training(tmp_path, capsys, labels, option
 def test_both_classes_get_encoded_copies_that_still_read_the_same():
     examples = [Example(CRADLE, "malicious"), Example("Get-Date -Format yyyy", "benign")] * 60
     read = [
-        (each.label, TOKENIZERS["powershell"].tokenize(each.text))
+        (each.label, tokenize(each.text, newest_tokenizer("powershell")))
         for each in with_rewrites(examples, "malicious", 0)
     ]
     encoded = {

@@ -44,7 +44,7 @@ def create_app(settings: Settings, registry: Registry | None = None) -> FastAPI:
     app.state.service = service
     for router in _ROUTERS:
         app.include_router(router)
-    app.add_middleware(Guards, settings=settings)
+    app.add_middleware(Guards, settings=settings, bodies=service.bodies)
     routes = [route for router in _ROUTERS for route in router.routes]
     app.add_middleware(Observation, metrics=service.metrics, routes=routes)
     app.openapi()["components"]["securitySchemes"] = {"apiKey": {"type": "http", "scheme": "bearer"}}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from whyflag.schema import MAX_TEXT_CHARACTERS, Options
 
@@ -30,6 +30,12 @@ class EventsRequest(ModelOptions):
 
 class FileOptions(ModelOptions):
     with_text: bool = Field(False, description="Also return the decoded `text` that the offsets index.")
+
+
+class Instances(BaseModel):
+    model_config = ConfigDict(strict=True)  # KServe's clients may add fields of their own
+
+    instances: list[Any]
 
 
 class Status(BaseModel):

@@ -1,16 +1,15 @@
 """Log records in, one result for each script out."""
 
-import asyncio
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
 from whyflag.api.bodies import EventsRequest
-from whyflag.api.explain_routes import explain_texts, service_of
-from whyflag.api.parsing import json_body, request_schema
-from whyflag.api.responses import error_schemas, json_response
+from whyflag.api.parsing import parse_events
+from whyflag.api.requests import answers_to, parse_json_body, request_schema, service_of
+from whyflag.api.responses import error_schemas, lists_response
 from whyflag.errors import WhyflagError
-from whyflag.schema import EventFailure, EventResult, EventsResponse, Failure
-from whyflag.text.events import Script, scripts_in
+from whyflag.schema import EventFailure, EventsResponse, Failure
 
 router = APIRouter(tags=["explain"], responses=error_schemas())
 
@@ -18,18 +17,13 @@ router = APIRouter(tags=["explain"], responses=error_schemas())
 @router.post("/explain/events", response_model=EventsResponse, openapi_extra=request_schema(EventsRequest))
 async def explain_events(request: Request) -> Response:
     """Joins the parts of each script block. A record with no script gets an error, and the rest go on."""
-    asked, service = await json_body(request, EventsRequest), service_of(request)
-    service.check_records(len(asked.events))
-    positive_label = service.registry.get(asked.model).manifest.positive_label
-    found = await asyncio.to_thread(scripts_in, asked.events)
-    answers = iter(
-        await explain_texts(request, [each.text for each in found if isinstance(each, Script)], asked)
+    parsed = await parse_json_body(
+        request, partial(parse_events, service_of(request).settings.max_event_records)
     )
-    results: list[EventResult | EventFailure] = []
-    for each in found:
-        answer = next(answers) if isinstance(each, Script) else each.error
-        if isinstance(answer, WhyflagError):
-            results.append(EventFailure(error=Failure.of(answer).error, records=each.records))
-        elif isinstance(each, Script):
-            results.append(each.result(answer, positive_label))
-    return json_response(EventsResponse(results=results))
+    results = [
+        EventFailure(error=Failure.of(each).error, records=records)
+        if isinstance(each, WhyflagError)
+        else each
+        for each, records in zip(await answers_to(request, parsed), parsed.records, strict=True)
+    ]
+    return lists_response(results=results)

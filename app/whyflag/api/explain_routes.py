@@ -1,17 +1,23 @@
 """The routes that take text."""
 
-import hashlib
-from typing import Any
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from whyflag.api.bodies import BatchRequest, ExplainRequest, FileOptions, ModelOptions
-from whyflag.api.parsing import JSON, content_type, json_body, off_loop, request_schema, validated
-from whyflag.api.responses import error_schemas, json_response, note_cache_result
+from whyflag.api.bodies import BatchRequest, ExplainRequest, FileOptions
+from whyflag.api.parsing import parse_batch, parse_file, parse_text, validated
+from whyflag.api.requests import (
+    JSON,
+    answers_to,
+    content_type,
+    parse_body,
+    parse_json_body,
+    request_schema,
+    service_of,
+)
+from whyflag.api.responses import JsonResponse, error_schemas, lists_response
 from whyflag.errors import MediaTypeError, WhyflagError
 from whyflag.schema import BatchResponse, Explanation, Failure, TextExplanation
-from whyflag.serving.service import Service
-from whyflag.text.files import decode_text
 
 router = APIRouter(tags=["explain"], responses=error_schemas())
 
@@ -23,11 +29,6 @@ _QUERY = [
 ]
 
 
-def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
 @router.post(
     "/explain",
     response_model=Explanation | TextExplanation,
@@ -36,39 +37,26 @@ def service_of(request: Request) -> Service:
 async def explain(request: Request) -> Response:
     """A verdict on one text, and the spans that explain it. Send JSON, or a file's bytes."""
     kind, charset = content_type(request)
-    asked: ModelOptions
     if kind in _FILE_TYPES:
         asked = validated(FileOptions, dict(request.query_params), strict=False)
-        text, file_digest = await off_loop(
-            lambda data: (decode_text(data, charset), hashlib.sha256(data).hexdigest()), await request.body()
-        )
+        parsed = await parse_body(request, partial(parse_file, asked, charset))
     elif kind == JSON:
-        asked = await json_body(request, ExplainRequest)
-        text, file_digest = asked.text, None
+        parsed = await parse_json_body(request, parse_text)
     else:
         raise MediaTypeError(f"Content-Type must be {JSON}, or for a file's bytes {' or '.join(_FILE_TYPES)}")
-    explanation = await service_of(request).explain(text, asked.model, asked.options())
-    note_cache_result(request.scope, [explanation])
-    if isinstance(asked, FileOptions):
-        fields = dict(explanation) | {"file_sha256": file_digest}
-        explanation = TextExplanation(**fields, text=text) if asked.with_text else Explanation(**fields)
-    return json_response(explanation)
+    (result,) = await answers_to(request, parsed)
+    if isinstance(result, WhyflagError):
+        raise result
+    return JsonResponse([result.json])
 
 
 @router.post("/explain/batch", response_model=BatchResponse, openapi_extra=request_schema(BatchRequest))
 async def explain_batch(request: Request) -> Response:
     """A result for each text, in order. A bad text gets an error in its place, and the rest go on."""
-    asked = await json_body(request, BatchRequest)
-    results = await explain_texts(request, asked.texts, asked)
-    body = [Failure.of(result) if isinstance(result, WhyflagError) else result for result in results]
-    return json_response(BatchResponse(results=body))
-
-
-async def explain_texts(
-    request: Request, texts: list[Any], asked: ModelOptions
-) -> list[Explanation | WhyflagError]:
-    service, options = service_of(request), asked.options()
-    service.registry.get(asked.model).check(options)
-    results = await service.explain_all([(text, asked.model, options) for text in texts])
-    note_cache_result(request.scope, results)
-    return results
+    parsed = await parse_json_body(
+        request, partial(parse_batch, service_of(request).settings.max_batch_items)
+    )
+    results = await answers_to(request, parsed)
+    return lists_response(
+        results=[Failure.of(each) if isinstance(each, WhyflagError) else each for each in results]
+    )

@@ -3,54 +3,69 @@
 import asyncio
 import hashlib
 import hmac
+import io
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whyflag.api.responses import error_response
-from whyflag.errors import MediaTypeError, SlowBodyError, TooLargeError, UnauthorizedError, WhyflagError
-from whyflag.serving.admission import Budget
+from whyflag.errors import (
+    DeadlineError,
+    MediaTypeError,
+    OverloadedError,
+    SlowBodyError,
+    TooLargeError,
+    UnauthorizedError,
+    WhyflagError,
+)
+from whyflag.serving.body_budget import Body, BodyBudget
 from whyflag.settings import Settings
 
-_SMALL_BODY = 65_536
-_BODIES_IN_MEMORY = 4  # of the largest size
+BODY, CALLER = "whyflag.body", "whyflag.caller"  # in the scope, for the route
 
 
 class Guards:
-    """Every POST carries text, so every POST needs a key and is read within the limits."""
+    """Every POST carries text, so every POST needs a key, and is read and answered within the limits."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
+    def __init__(self, app: ASGIApp, settings: Settings, bodies: BodyBudget) -> None:
+        self._app, self._settings, self._bodies = app, settings, bodies
         self._keys = [_fingerprint(key.get_secret_value()) for key in settings.api_keys]
-        self._body_bytes = Budget(_BODIES_IN_MEMORY * settings.max_body_bytes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
             await self._app(scope, receive, send)
             return
-        held: list[int] = []
+        has_answered = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal has_answered
+            has_answered = True
+            await send(message)
+
         try:
-            try:
-                self._check_headers(Headers(scope=scope))
-                body = await self._read(receive, held)
-            except WhyflagError as error:
+            headers = Headers(scope=scope)
+            scope[CALLER] = self._caller(scope, headers)
+            self._check_headers(headers)
+            await self._read_and_run(scope, receive, send_and_note)
+        except WhyflagError as error:
+            if not has_answered:
                 response = error_response(scope, error)
                 if isinstance(error, SlowBodyError):
                     response.headers["Connection"] = "close"
                 await response(scope, receive, send)
-                return
-            if body is not None:
-                await self._run_while_connected(scope, body, receive, send)
-        finally:
-            self._body_bytes.release(sum(held))
+
+    def _caller(self, scope: Scope, headers: Headers) -> str:
+        """Whom the request counts against: its key, or with no keys its address."""
+        if not self._keys:
+            return str(scope["client"][0]) if scope.get("client") else ""
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        fingerprint = _fingerprint(given.strip())
+        matches = [hmac.compare_digest(fingerprint, key) for key in self._keys]
+        if scheme.lower() != "bearer" or not any(matches):
+            raise UnauthorizedError("send a valid API key as the header Authorization: Bearer KEY")
+        return f"key {matches.index(True)}"
 
     def _check_headers(self, headers: Headers) -> None:
-        if self._keys:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            fingerprint = _fingerprint(given.strip())
-            matches = [hmac.compare_digest(fingerprint, key) for key in self._keys]
-            if scheme.lower() != "bearer" or not any(matches):
-                raise UnauthorizedError("send a valid API key as the header Authorization: Bearer KEY")
         if headers.get("content-encoding", "identity").lower() != "identity":
             raise MediaTypeError("compressed bodies are not supported")
         self._check_size(int(headers.get("content-length", 0)))
@@ -59,44 +74,72 @@ class Guards:
         if size > self._settings.max_body_bytes:
             raise TooLargeError(f"the body is larger than {self._settings.max_body_bytes:,} bytes")
 
-    async def _read(self, receive: Receive, held: list[int]) -> bytes | None:
-        """The whole body, or None if the client has gone. `held` gets what was taken from the budget."""
-        chunks, size = [], 0
+    async def _read_and_run(self, scope: Scope, receive: Receive, send: Send) -> None:
+        settings, timer = self._settings, _Timer()
+        body = Body(scope[CALLER], evict=lambda: timer.end_now(OverloadedError()))
         try:
-            async with asyncio.timeout(self._settings.body_seconds):
-                while (message := await receive())["type"] == "http.request":
-                    chunks.append(chunk := message.get("body", b""))
-                    size += len(chunk)
-                    self._check_size(size)
-                    if size > _SMALL_BODY:
-                        self._body_bytes.take(len(chunk))
-                        held.append(len(chunk))
-                    if not message.get("more_body"):
-                        return b"".join(chunks)
+            async with timer.timeout:
+                timer.end_after(settings.body_seconds, SlowBodyError, "the body took more than")
+                if await self._read(scope, receive, body, timer):
+                    timer.end_after(settings.deadline_seconds, DeadlineError, "no answer within")
+                    await self._run_while_connected(scope, receive, send, timer)
         except TimeoutError:
-            raise SlowBodyError(f"the body took more than {self._settings.body_seconds:g} seconds") from None
-        return None
-
-    async def _run_while_connected(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
-        async def replay() -> Message:
-            return {"type": "http.request", "body": body}
-
-        # With the body read, the only message left to come is the disconnect. It then acts as a time-out.
-        try:
-            async with asyncio.timeout(None) as connection:
-
-                async def watch() -> None:
-                    await receive()
-                    connection.reschedule(0)
-
-                watcher = asyncio.create_task(watch())
-                try:
-                    await self._app(scope, replay, send)
-                finally:
-                    watcher.cancel()
-        except TimeoutError:
-            if not connection.expired():
+            if not timer.timeout.expired():
                 raise
+            if timer.error:
+                raise timer.error from None
+        finally:
+            self._bodies.release(body)
+
+    async def _read(self, scope: Scope, receive: Receive, body: Body, timer: "_Timer") -> bool:
+        """Put the whole body in the scope, or return False if the client has gone."""
+        content = io.BytesIO()  # it gives its bytes up without a copy
+        self._bodies.hold(body, 0)
+        while (message := await receive())["type"] == "http.request":
+            content.write(message.get("body", b""))
+            self._check_size(content.tell())
+            body.is_complete = not message.get("more_body")
+            if not timer.has_ended:
+                self._bodies.hold(body, content.tell())
+            if timer.has_ended and timer.error:
+                raise timer.error
+            if body.is_complete:
+                scope[BODY] = content.getvalue()
+                return True
+        return False
+
+    async def _run_while_connected(self, scope: Scope, receive: Receive, send: Send, timer: "_Timer") -> None:
+        async def watch() -> None:
+            await receive()  # with the body read, the only message left to come is the disconnect
+            timer.end_now(None)
+
+        watcher = asyncio.create_task(watch())
+        try:
+            await self._app(scope, receive, send)
+        finally:
+            watcher.cancel()
+
+
+class _Timer:
+    """Cancels a request when its time is up, its body is evicted or its client leaves."""
+
+    def __init__(self) -> None:
+        self.timeout = asyncio.timeout(None)
+        self.error: WhyflagError | None = None  # what the client is then told
+        self._ended_early = False
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ended_early or self.timeout.expired()
+
+    def end_after(self, seconds: float, kind: type[WhyflagError], message: str) -> None:
+        self.error = kind(f"{message} {seconds:g} seconds")
+        self.timeout.reschedule(asyncio.get_running_loop().time() + seconds)
+
+    def end_now(self, error: WhyflagError | None) -> None:
+        if not self.has_ended:
+            self.error, self._ended_early = error, True
+            self.timeout.reschedule(0)
 
 
 def _fingerprint(key: str) -> bytes:

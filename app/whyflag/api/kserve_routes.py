@@ -1,24 +1,19 @@
 """KServe's V1 protocol."""
 
-from typing import Any
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
-from whyflag.api.bodies import ExplainRequest
-from whyflag.api.explain_routes import service_of
-from whyflag.api.parsing import json_body, request_schema, validated
-from whyflag.api.responses import PlainFailure, error_schemas, json_response, note_cache_result
-from whyflag.errors import InvalidInputError, WhyflagError
-from whyflag.schema import Explanation, Options
+from whyflag.api.bodies import Instances
+from whyflag.api.parsing import parse_instances
+from whyflag.api.requests import answers_to, parse_json_body, request_schema, service_of
+from whyflag.api.responses import PlainFailure, error_schemas, lists_response
+from whyflag.errors import WhyflagError
+from whyflag.schema import Explanation
+from whyflag.serving.submission import Answer
 
 router = APIRouter(prefix="/v1/models", tags=["KServe"], responses=error_schemas(PlainFailure))
-
-
-class Instances(BaseModel):
-    model_config = ConfigDict(strict=True)  # KServe's clients may add fields of their own
-
-    instances: list[Any]
 
 
 class Prediction(BaseModel):
@@ -60,42 +55,28 @@ async def state(name: str, request: Request) -> ModelState:
 @router.post("/{name}:predict", response_model=Predictions, openapi_extra=request_schema(Instances))
 async def predict(name: str, request: Request) -> Response:
     """An instance is a text, or a body of `/explain`. A bad one gets an error in its place."""
-    return json_response(Predictions(predictions=_predictions(await _results(name, request, top_k=0))))
+    return lists_response(predictions=_predictions(await _results(name, request, top_k=0)))
 
 
 @router.post("/{name}:explain", response_model=Explanations, openapi_extra=request_schema(Instances))
 async def explain_instances(name: str, request: Request) -> Response:
     """The predictions, and an explanation of each."""
     results = await _results(name, request)
-    return json_response(Explanations(predictions=_predictions(results), explanations=results))
+    return lists_response(predictions=_predictions(results), explanations=results)
 
 
-async def _results(name: str, request: Request, **fixed: int) -> list[Explanation | PlainFailure]:
+async def _results(name: str, request: Request, **fixed: int) -> list[Answer | PlainFailure]:
     service = service_of(request)
     service.registry.get(name)
-    instances = (await json_body(request, Instances)).instances
-    service.check_count(len(instances))
-    items = [_item(instance, name, fixed) for instance in instances]
-    answers = await service.explain_all([item for item in items if isinstance(item, tuple)])
-    note_cache_result(request.scope, answers)
-    remaining = iter(answers)
-    results = [next(remaining) if isinstance(item, tuple) else item for item in items]
+    parsed = await parse_json_body(
+        request, partial(parse_instances, service.settings.max_batch_items, name, fixed)
+    )
+    results = await answers_to(request, parsed)
     return [PlainFailure(error=str(each)) if isinstance(each, WhyflagError) else each for each in results]
 
 
-def _item(instance: object, name: str, fixed: dict[str, int]) -> tuple[object, str, Options] | WhyflagError:
-    fields = instance if isinstance(instance, dict) else {"text": instance}
-    if fields.get("model", name) != name:
-        return InvalidInputError("the instance names another model than the route does")
-    try:
-        asked = validated(ExplainRequest, fields | fixed)
-    except InvalidInputError as error:
-        return error
-    return asked.text, name, asked.options()
-
-
-def _predictions(results: list[Explanation | PlainFailure]) -> list[Prediction | PlainFailure]:
+def _predictions(results: list[Answer | PlainFailure]) -> list[Prediction | PlainFailure]:
     return [
-        Prediction.model_validate(each, from_attributes=True) if isinstance(each, Explanation) else each
+        Prediction.model_validate(each, from_attributes=True) if isinstance(each, Answer) else each
         for each in results
     ]

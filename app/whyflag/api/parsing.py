@@ -1,47 +1,88 @@
-"""Request bodies to checked values. FastAPI's own parsing would echo the input in its errors."""
+"""Request bodies to checked texts. FastAPI's own parsing would echo the input in its errors.
 
-import asyncio
+Worker processes import this, so it loads no torch and no web framework.
+"""
+
+import hashlib
 import json
-import re
-from collections.abc import Callable
-from email.message import Message
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-from fastapi import Request
 from pydantic import BaseModel, ValidationError
 
-from whyflag.errors import InvalidInputError, MediaTypeError, TooLargeError
-from whyflag.schema import describe_problems
+from whyflag.api.bodies import BatchRequest, EventsRequest, ExplainRequest, FileOptions, Instances
+from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
+from whyflag.limits import MAX_TEXT_CHARACTERS
+from whyflag.logs.events import BadRecords, Script, scripts_in
+from whyflag.schema import Options, describe_problems
+from whyflag.serving.submission import Submission, submit
+from whyflag.text.bounded_json import parse_json
+from whyflag.text.files import MOST_TEXT_BYTES, decode_text
 
 Body = TypeVar("Body", bound=BaseModel)
-Result = TypeVar("Result")
-
-JSON = "application/json"
-_LONGEST_PARSED_IN_PLACE = 65_536
-_MOST_STRUCTURE = 1_000_000  # bytes outside strings: parsed, `[],` takes twenty times its size
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
-def content_type(request: Request) -> tuple[str, str | None]:
-    """The media type and the declared charset."""
-    header = request.headers.get("content-type", JSON)
-    if header == JSON:
-        return JSON, None
-    message = Message()
-    message["content-type"] = header
-    return header.partition(";")[0].strip().lower(), message.get_content_charset()
+@dataclass(frozen=True)
+class Parsed:
+    model: str
+    options: Options | None  # None if each item has its own
+    items: list[Submission | WhyflagError]
+    records: list[list[int]] = field(default_factory=list)  # for events, those of each item
 
 
-async def off_loop(read: Callable[[bytes], Result], body: bytes) -> Result:
-    return read(body) if len(body) <= _LONGEST_PARSED_IN_PLACE else await asyncio.to_thread(read, body)
+def parse_text(body: bytes) -> Parsed:
+    asked = validated(ExplainRequest, _json(body))
+    return Parsed(asked.model, options := asked.options(), [submit(asked.text, options)])
 
 
-async def json_body(request: Request, shape: type[Body]) -> Body:
-    if content_type(request)[0] != JSON:
-        raise MediaTypeError(f"send JSON with the header Content-Type: {JSON}")
-    if request.url.query:
-        raise InvalidInputError("with a JSON body, the options go in the body and not in the query")
-    return validated(shape, await off_loop(_parse_json, await request.body()))
+def parse_file(asked: FileOptions, charset: str | None, body: bytes) -> Parsed:
+    if len(body) > MOST_TEXT_BYTES:
+        raise TooLargeError(f"the text is longer than {MAX_TEXT_CHARACTERS:,} characters")
+    text, digest, options = decode_text(body, charset), hashlib.sha256(body).hexdigest(), asked.options()
+    return Parsed(
+        asked.model, options, [submit(text, options, file_sha256=digest, with_text=asked.with_text)]
+    )
+
+
+def parse_batch(most: int, body: bytes) -> Parsed:
+    asked = validated(BatchRequest, _json(body))
+    _check_count(len(asked.texts), most, "texts")
+    return Parsed(asked.model, options := asked.options(), [submit(text, options) for text in asked.texts])
+
+
+def parse_events(most: int, body: bytes) -> Parsed:
+    asked = validated(EventsRequest, _json(body))
+    _check_count(len(asked.events), most, "records")
+    found, options = scripts_in(asked.events), asked.options()
+    asked.events.clear()  # so that the scripts are held twice at most
+    too_large = [each.error for each in found if isinstance(each, BadRecords) and each.error.status == 413]
+    if found and len(too_large) == len(found):
+        raise too_large[0]
+    items = [
+        submit(each.text, options, records=each.records, missing=each.missing)
+        if isinstance(each, Script)
+        else each.error
+        for each in found
+    ]
+    return Parsed(asked.model, options, items, [each.records for each in found])
+
+
+def parse_instances(most: int, model: str, fixed: dict[str, int], body: bytes) -> Parsed:
+    """KServe's body. `fixed` are options that an instance cannot change."""
+    instances = validated(Instances, _json(body)).instances
+    _check_count(len(instances), most, "texts")
+    return Parsed(model, None, [_instance(each, model, fixed) for each in instances])
+
+
+def _instance(instance: object, model: str, fixed: dict[str, int]) -> Submission | WhyflagError:
+    fields = instance if isinstance(instance, dict) else {"text": instance}
+    if fields.get("model", model) != model:
+        return InvalidInputError("the instance names another model than the route does")
+    try:
+        asked = validated(ExplainRequest, fields | fixed)
+    except InvalidInputError as error:
+        return error
+    return submit(asked.text, asked.options())
 
 
 def validated(shape: type[Body], fields: object, *, strict: bool | None = None) -> Body:
@@ -57,12 +98,14 @@ def validated(shape: type[Body], fields: object, *, strict: bool | None = None) 
         raise InvalidInputError(describe_problems(error.errors())) from None
 
 
-def _parse_json(body: bytes) -> Any:
-    if len(body) > _MOST_STRUCTURE and len(_STRING.sub(b"0", body)) > _MOST_STRUCTURE:
-        raise TooLargeError(f"the JSON has more than {_MOST_STRUCTURE:,} bytes outside its strings")
+def _check_count(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise TooLargeError(f"a request holds at most {most} {things}")
+
+
+def _json(body: bytes) -> object:
     try:
-        # Windows tools put raw tabs and line ends in strings; they can mean only themselves.
-        return json.loads(body, strict=False)
+        return parse_json(body.decode(json.detect_encoding(body), "surrogatepass"))
     except UnicodeDecodeError as error:
         raise InvalidInputError(f"the body is not UTF-8 at byte {error.start}") from None
     except json.JSONDecodeError as error:
@@ -71,9 +114,3 @@ def _parse_json(body: bytes) -> Any:
         ) from None
     except (ValueError, RecursionError):
         raise InvalidInputError("the JSON nests too deep or holds too long a number") from None
-
-
-def request_schema(shape: type[BaseModel], **other_media: Any) -> dict[str, Any]:
-    """The OpenAPI description of a body that the route parses itself."""
-    content = {JSON: {"schema": shape.model_json_schema()}, **other_media}
-    return {"requestBody": {"required": True, "content": content}, "security": [{"apiKey": []}, {}]}

@@ -3,13 +3,12 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from whyflag import limits
 from whyflag.api.bodies import Status
-from whyflag.api.explain_routes import service_of
+from whyflag.api.requests import service_of
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods import NEED_SURROGATES
 from whyflag.schema import (
-    MAX_TEXT_CHARACTERS,
-    MAX_TOP_K,
     METHODS,
     SUSPICIOUS,
     Failure,
@@ -17,6 +16,9 @@ from whyflag.schema import (
     ModelInfo,
     ModelsResponse,
 )
+from whyflag.serving.admission import BUDGET_FACTORS
+from whyflag.serving.service import Service
+from whyflag.serving.sizes import Size
 
 router = APIRouter(tags=["status"])
 
@@ -25,9 +27,9 @@ router = APIRouter(tags=["status"])
 async def models(request: Request) -> ModelsResponse:
     """The loaded bundles, and the limits on requests."""
     service = service_of(request)
-    configured = service.settings.model_dump(include=set(Limits.model_fields))
-    limits = Limits(max_text_characters=MAX_TEXT_CHARACTERS, max_top_k=MAX_TOP_K, **configured)
-    return ModelsResponse(models=[_describe(explainer) for explainer in service.registry], limits=limits)
+    return ModelsResponse(
+        models=[_describe(explainer) for explainer in service.registry], limits=_limits(service)
+    )
 
 
 @router.get("/healthz", responses={503: {"model": Failure}})
@@ -48,6 +50,19 @@ async def readyz(request: Request) -> Status:
 async def metrics(request: Request) -> Response:
     """For Prometheus."""
     return Response(generate_latest(service_of(request).metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+def _limits(service: Service) -> Limits:
+    """Each is named as its constant or its setting is."""
+    settings, queued = service.settings, service.settings.max_queued_tokens
+    derived = {
+        "workers": service.readers.pool.size,
+        "max_held_body_bytes": service.bodies.limit,
+        "max_queued_medium_tokens": BUDGET_FACTORS[Size.MEDIUM] * queued,
+        "max_queued_large_tokens": BUDGET_FACTORS[Size.LARGE] * queued,
+    }
+    fixed = {name.lower(): value for name, value in vars(limits).items() if name.isupper()}
+    return Limits.model_validate(fixed | settings.model_dump(include=set(Limits.model_fields)) | derived)
 
 
 def _describe(explainer: Explainer) -> ModelInfo:

@@ -7,25 +7,23 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from tqdm import tqdm
 
-import whyflag
 from whyflag.cli.inputs import STANDARD_INPUT, Item, expand, items_in
+from whyflag.cli.local_model import LocalModel
 from whyflag.cli.sarif import sarif_log
 from whyflag.cli.terminal import FAILED, FLAGGED, describe, tell
 from whyflag.display import html
 from whyflag.display.explanation import as_html
-from whyflag.errors import InvalidInputError, UnknownModelError, WhyflagError
+from whyflag.errors import InvalidInputError, WhyflagError
+from whyflag.logs.event_files import FORMATS
 from whyflag.schema import METHODS, Explanation, Failure, Options, describe_problems
-from whyflag.text.event_files import FORMATS
-
-Explain = Callable[[str], Explanation]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,26 +52,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.files and sys.stdin.isatty():
         raise InvalidInputError("name a file or a folder, or pipe a script in")
-    explain, positive_label = (_remote if arguments.url else _local)(arguments, _options(arguments))
-    paths, kept, code = expand(arguments.files or [STANDARD_INPUT]), [], 0
-    for path in tqdm(paths, unit="file", leave=False, disable=None if len(paths) > 1 else True):
-        for found in items_in(path, arguments.input):
-            item = _explained(found, explain, positive_label)
-            if isinstance(item.result, Explanation):
-                code |= FLAGGED * item.result.needs_attention(positive_label)
-            else:
-                code |= FAILED
-                tell(f"{item.name}: {item.result}")
-            if arguments.format == "json":
-                tqdm.write(json.dumps(_as_json(item)))
-            elif arguments.format != "text":
-                kept.append(item)
-            elif isinstance(item.result, Explanation):
-                colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-                tqdm.write(describe(item.name, item.script.text, item.result, colour))
-    if arguments.format == "sarif":
+    options, paths = _options(arguments), expand(arguments.files or [STANDARD_INPUT])
+    progress = tqdm(paths, unit="file", leave=False, disable=None if len(paths) > 1 else True)
+    items = (item for path in progress for item in items_in(path, arguments.input))
+    if arguments.url:
+        from whyflag.cli.remote_model import RemoteModel
+
+        remote = RemoteModel(arguments.url, arguments.model, options, items)
+        return _report(remote.explained(), remote.positive_label, arguments.format)
+    with ExitStack() as stack:
+        local = LocalModel(arguments.model, options, items, stack)
+        return _report(local.explained(), local.positive_label, arguments.format)
+
+
+def _report(items: Iterable[Item], positive_label: str | None, form: str) -> int:
+    """Print the results, and return the exit code."""
+    kept, code = [], 0
+    for item in items:
+        if isinstance(item.result, Explanation):
+            code |= FLAGGED * item.result.needs_attention(positive_label)
+        else:
+            code |= FAILED
+            tell(f"{item.name}: {item.result}")
+        if form == "json":
+            tqdm.write(json.dumps(_as_json(item)))
+        elif form != "text":
+            kept.append(item)
+        elif isinstance(item.result, Explanation):
+            colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+            tqdm.write(describe(item.name, item.script.text, item.result, colour))
+    if form == "sarif":
         print(json.dumps(sarif_log(kept, positive_label), indent=1))
-    elif arguments.format == "html":  # ASCII, so that no shell's redirection can change its encoding
+    elif form == "html":  # ASCII, so that no shell's redirection can change its encoding
         print(html.page("whyflag report", map(_as_html, kept)).encode("ascii", "xmlcharrefreplace").decode())
     return code
 
@@ -85,34 +95,6 @@ def _options(arguments: argparse.Namespace) -> Options:
         )
     except ValidationError as error:
         raise InvalidInputError(describe_problems(error.errors())) from None
-
-
-def _local(arguments: argparse.Namespace, options: Options) -> tuple[Explain, str | None]:
-    explainer = whyflag.load(arguments.model)
-    explainer.check(options)
-    return lambda text: explainer.explain(text, **options.model_dump()), explainer.manifest.positive_label
-
-
-def _remote(arguments: argparse.Namespace, options: Options) -> tuple[Explain, str | None]:
-    from whyflag.client import Client
-
-    client = Client(arguments.url, os.environ.get("WHYFLAG_API_KEY"))
-    positive_labels = {model.name: model.positive_label for model in client.models().models}
-    if arguments.model not in positive_labels:
-        raise UnknownModelError(f"the service has no such model; there are: {', '.join(positive_labels)}")
-    choices = options.model_dump() | {"model": arguments.model}
-    client.explain_batch([""], **choices)  # a wrong key or option is then said once, not for each file
-    return lambda text: client.explain(text, **choices), positive_labels[arguments.model]
-
-
-def _explained(item: Item, explain: Explain, positive_label: str | None) -> Item:
-    if item.result is not None:
-        return item
-    try:
-        result = explain(item.script.text).model_copy(update={"file_sha256": item.file_sha256})
-    except WhyflagError as error:
-        return replace(item, result=error)
-    return replace(item, result=item.script.result(result, positive_label) if item.script.records else result)
 
 
 def _as_json(item: Item) -> dict[str, Any]:

@@ -4,18 +4,17 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from whyflag.cli.terminal import tell
 from whyflag.errors import InvalidInputError, NoScriptError, TooLargeError, WhyflagError
-from whyflag.schema import MAX_TEXT_CHARACTERS, Explanation
-from whyflag.text.event_files import FORMATS, read_records
-from whyflag.text.events import Script, scripts_in
-from whyflag.text.files import decode_text, files_under
+from whyflag.logs.event_files import FORMATS, read_records
+from whyflag.logs.events import Script, scripts_in
+from whyflag.schema import EventResult, Explanation
+from whyflag.text.files import MOST_TEXT_BYTES, decode_text, files_under
 
 STANDARD_INPUT = Path("-")
-_MOST_SCRIPT_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # in UTF-32, with its mark
 _MOST_EXPORT_BYTES = 2**30
 _SAYS_NOTHING = ("", ".txt", ".log")
 _LOOKS_LIKE = {"xml": rb"<(?:\?xml|Events?[\s>])", "json": rb'\[?\s*\{\s*"[^"\n]*"\s*:', "evtx": b"ElfFile"}
@@ -29,6 +28,14 @@ class Item:
     script: Script  # with no records if it is the whole file
     file_sha256: str | None = None
     result: Explanation | WhyflagError | None = None
+    events: Sequence[object] = ()  # the records of a script that has parts missing
+
+    def with_result(self, result: Explanation | WhyflagError) -> "Item":
+        if isinstance(result, Explanation) and self.script.records:
+            result = EventResult(**dict(result) | {"text": self.script.text, "records": self.script.records})
+        elif isinstance(result, Explanation):
+            result = result.model_copy(update={"file_sha256": self.file_sha256})
+        return replace(self, result=result)
 
     @property
     def name(self) -> str:
@@ -52,7 +59,7 @@ def items_in(path: Path, form: str) -> Iterator[Item]:
         if form == "auto" and path.suffix.lower() not in _SAYS_NOTHING:
             form = FORMATS.get(path.suffix.lower(), "script")
         may_be_export = form not in ("auto", "script") or (form == "auto" and path == STANDARD_INPUT)
-        data = _read(path, _MOST_EXPORT_BYTES if may_be_export else _MOST_SCRIPT_BYTES)
+        data = _read(path, _MOST_EXPORT_BYTES if may_be_export else MOST_TEXT_BYTES)
         form = _form_of(data) if form == "auto" else form
         if form == "script":
             yield Item(path, Script(decode_text(data), []), hashlib.sha256(data).hexdigest())
@@ -96,8 +103,7 @@ def _events(path: Path, records: list[object]) -> Iterator[Item]:
     if len(kept) < len(found):
         tell(f"{path}: passed over {len(found) - len(kept)} records with no script block or command line")
     for each in kept:
-        yield (
-            Item(path, each)
-            if isinstance(each, Script)
-            else Item(path, Script("", each.records), result=each.error)
-        )
+        if isinstance(each, Script):
+            yield Item(path, each, events=[records[index] for index in each.records] if each.missing else ())
+        else:
+            yield Item(path, Script("", each.records), result=each.error)

@@ -3,6 +3,7 @@
 import argparse
 import ipaddress
 import logging
+import os
 
 from whyflag.settings import read_settings
 
@@ -25,6 +26,8 @@ def port(given: str) -> int:
 def run(arguments: argparse.Namespace) -> int:
     settings = read_settings()
 
+    # Read when numpy is imported, here and in the workers. Its threads are not used, and spin at first.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import uvicorn
 
     from whyflag.api.app import create_app
@@ -39,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     tune_process(settings)
     app = create_app(settings)
+    app.state.service.readers.pool.start()
     freeze_loaded_objects()
     uvicorn.run(
         app,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyflag.evaluation.faithfulness import Estimate, estimate, extent_of, overlaps
-from whyflag.explain.explainer import Explainer
+from whyflag.explain.explainer import Explainer, Job
 from whyflag.schema import Options
 from whyflag.text.examples import Example
 
@@ -20,7 +20,9 @@ def agreement_gain(explainer: Explainer, examples: Sequence[Example]) -> Estimat
     """
     gains = []
     for example in examples:
-        ((_, case),) = explainer.cases([explainer.prepare(example.text, Options(target=example.label))])
+        ((_, case),) = explainer.cases(
+            [Job(explainer.reader.read(example.text), Options(target=example.label))]
+        )
         gradients, tokens = case.gradients, case.tokens
         if gradients.agreement is None or not example.rationale:
             continue

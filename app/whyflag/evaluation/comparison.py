@@ -46,7 +46,7 @@ class Comparison:
     def run(self, example: Example, others: Mapping[str, Ranker]) -> dict[str, Outcome]:
         text, explainer = example.text, self._explainer
         tokens, target = (
-            explainer.bundle.tokenizer.tokenize(text),
+            explainer.bundle.tokenize(text),
             explainer.manifest.labels.index(example.label),
         )
         served = self._spans(self.lead, example, FLIP_AT)
@@ -80,7 +80,7 @@ class Comparison:
         centre = (max(range(10), key=tenths.count) + 0.5) / 10 if tenths else 0.0
 
         def every_token(text: str) -> list[Extent]:
-            return faithfulness.submitted_extents(self._explainer.bundle.tokenizer.tokenize(text))
+            return faithfulness.submitted_extents(self._explainer.bundle.tokenize(text))
 
         def at_random(text: str, target: int) -> list[Extent]:
             return Random(text).sample(extents := every_token(text), len(extents))

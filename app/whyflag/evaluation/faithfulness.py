@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyflag.explain.explainer import Explainer
-from whyflag.explain.spans import without
-from whyflag.text.tokens import SUBMITTED, Tokens
+from whyflag.text.document import SUBMITTED
+from whyflag.text.positions import without
+from whyflag.text.tokens import Tokens
 
 Extent = tuple[int, int]
 Ranker = Callable[[str, int], list[Extent]]  # a text and a class to highlights, best first

@@ -65,7 +65,7 @@ def canonical_shares(explainer: Explainer, rankers: Mapping[str, Ranker], exampl
     for name, ranker in rankers.items():
         outcomes = []
         for example in examples if name in METHODS else examples[:_PEER_SAMPLE]:
-            tokens = explainer.bundle.tokenizer.tokenize(example.text)
+            tokens = explainer.bundle.tokenize(example.text)
             is_canonical = np.array([len(key) > 2 and key[0] == "<" for key in tokens.keys])[tokens.index]
             for start, end in ranker(example.text, explainer.manifest.labels.index(example.label))[:FLIP_AT]:
                 inside = (tokens.layer < 0) & (tokens.starts < end) & (tokens.ends > start)

@@ -49,9 +49,7 @@ def captum_attribution(explainer: Explainer, text: str, target: int) -> np.ndarr
 
 
 def captum_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
-    return ranked_extents(
-        explainer.bundle.tokenizer.tokenize(text), captum_attribution(explainer, text, target)
-    )
+    return ranked_extents(explainer.bundle.tokenize(text), captum_attribution(explainer, text, target))
 
 
 def lime_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:

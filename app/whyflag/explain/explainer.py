@@ -1,6 +1,7 @@
-"""The synchronous explainer. The service runs its three steps (prepare, find, render) on batches."""
+"""One loaded model. The service calls `find` and `rescore` on batches; `explain` runs every step in turn."""
 
 import hashlib
+import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,28 +9,22 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from whyflag.errors import InvalidInputError, TooLargeError
+from whyflag.errors import InvalidInputError
 from whyflag.explain import spans
-from whyflag.explain.finding import EXPLAINER_VERSION, Finding, Highlight
+from whyflag.explain.answer import build_answer
+from whyflag.explain.finding import Finding, Highlight
 from whyflag.explain.methods import NEED_SURROGATES, RANKINGS, Ranking
 from whyflag.explain.methods.case import Case
-from whyflag.explain.verdict import Judgement, deciding_margin, judge, probabilities
+from whyflag.explain.policy import is_suspicious
+from whyflag.explain.prediction import Prediction, deciding_margin, predict, probabilities
 from whyflag.model.bundle import Bundle
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import LIKELIEST, Engine
 from whyflag.model.manifest import Thresholds
-from whyflag.schema import (
-    MAX_TEXT_CHARACTERS,
-    Evidence,
-    Explanation,
-    Layer,
-    Method,
-    ModelRef,
-    Notice,
-    Options,
-    describe_problems,
-)
-from whyflag.text.tokens import SUBMITTED, Tokens
+from whyflag.model.reader import Reading
+from whyflag.schema import Explanation, Method, ModelRef, Notice, Options, describe_problems
+from whyflag.text.checks import checked_utf8
+from whyflag.text.positions import without
 
 NO_TOKENS = Notice(code="no_tokens", message="The text holds nothing for the model to read.")
 NO_EVIDENCE = Notice(code="no_evidence", message="No part of the text points to the target.")
@@ -38,22 +33,8 @@ NOTHING_PASSED = Notice(code="nothing_passed", message="No token's gradient norm
 
 @dataclass(frozen=True)
 class Job:
-    text: str
+    reading: Reading
     options: Options
-    tokens: Tokens
-    embedded: Embedded
-
-
-def text_digest(text: object) -> str:
-    """The SHA-256 of a text that can be explained; anything else is refused."""
-    if not isinstance(text, str):
-        raise InvalidInputError("the text must be a string")
-    if len(text) > MAX_TEXT_CHARACTERS:
-        raise TooLargeError(f"the text is longer than {MAX_TEXT_CHARACTERS:,} characters")
-    try:
-        return hashlib.sha256(text.encode()).hexdigest()
-    except UnicodeEncodeError as error:
-        raise InvalidInputError(f"the text has half of a surrogate pair at offset {error.start}") from None
 
 
 class Explainer:
@@ -69,7 +50,7 @@ class Explainer:
         self.bundle, self.engine, self.manifest = bundle, engine, bundle.manifest
         self.thresholds = thresholds or bundle.manifest.thresholds
         self.model = ModelRef(name=self.manifest.name, version=self.manifest.version, digest=bundle.digest)
-        self._rankings = rankings
+        self.reader, self._rankings = bundle.reader, rankings
 
     def explain(
         self,
@@ -92,13 +73,23 @@ class Explainer:
             chosen = Options(**options)
         except ValidationError as error:
             raise InvalidInputError(describe_problems(error.errors())) from None
-        self.check(chosen)
-        digests = [text_digest(text) for text in texts]
-        jobs = [self.prepare(text, chosen) for text in texts]
-        return [
-            self.render(job.text, digest, chosen, finding, job.tokens)
-            for job, digest, finding in zip(jobs, digests, self.find(jobs), strict=True)
+        return self.explain_all(texts, chosen, [()] * len(texts))
+
+    def explain_all(
+        self, texts: Sequence[str], options: Options, missing: Sequence[Sequence[Notice]]
+    ) -> list[Explanation]:
+        """`missing` says for each text what never reached it, such as a part of a logged script."""
+        self.check(options)
+        digests = [hashlib.sha256(checked_utf8(text)).hexdigest() for text in texts]
+        jobs = [Job(self.reader.read(text), options) for text in texts]
+        findings = self.find(jobs)
+        # A real second pass: the text is cut and read afresh, exactly as if it had been submitted so.
+        cut = [
+            without(text, each.extents) for text, each in zip(texts, findings, strict=True) if each.highlights
         ]
+        scores = iter(self.rescore([self.reader.read(text).embedded for text in cut]))
+        findings = [each.rescored(next(scores)) if each.highlights else each for each in findings]
+        return list(map(build_answer, [job.reading.document for job in jobs], digests, findings, missing))
 
     def warm_up(self) -> None:
         """Run the model once, so that its first request pays for no set-up and a broken one shows now."""
@@ -119,125 +110,79 @@ class Explainer:
         if options.norm_threshold == "dataset" and self.manifest.norm_threshold is None:
             raise InvalidInputError("this model's manifest has no norm_threshold for its data set")
 
-    def prepare(self, text: str, options: Options) -> Job:
-        tokens = self.bundle.tokenizer.tokenize(text)
-        return Job(text, options, tokens, self.bundle.embedding.embed(tokens))
-
-    def find(self, jobs: Sequence[Job]) -> list[Finding]:
-        judged = self.cases(jobs)
+    def find(self, jobs: Sequence[Job], cancelled: threading.Event | None = None) -> list[Finding]:
+        """Each text's prediction and highlights. `rescore` gives what is then left to add."""
+        engine = self.engine.until(cancelled) if cancelled else self.engine
+        predicted = self.cases(jobs, engine)
         found: list[list[Highlight]] = [[] for _ in jobs]
         by_method: defaultdict[Method, list[int]] = defaultdict(list)
         for number, job in enumerate(jobs):
-            if job.options.top_k and len(job.tokens):
+            if job.options.top_k and len(job.reading.tokens):
                 by_method[job.options.method].append(number)
         for method, numbers in by_method.items():
-            picks = self._rankings[method](self.engine, [judged[number][1] for number in numbers])
+            picks = self._rankings[method](engine, [predicted[number][1] for number in numbers])
             for number, own in zip(numbers, picks, strict=True):
-                found[number] = spans.highlights(judged[number][1], own)
+                found[number] = spans.highlights(predicted[number][1], own)
+        return [self._finding(*each, own) for each, own in zip(predicted, found, strict=True)]
 
-        # A real second pass: the text is cut and read afresh, exactly as if it had been submitted so.
-        reduced = [
-            spans.without(job.text, [(each.start, each.end) for each in own if each.layer == SUBMITTED])
-            for job, own in zip(jobs, found, strict=True)
-            if own
-        ]
-        after = iter(self.scores(reduced))
-        return [
-            self._finding(judgement, case, own, next(after)[judgement.scored] if own else None)
-            for (judgement, case), own in zip(judged, found, strict=True)
-        ]
+    def rescore(
+        self, texts: Sequence[Embedded], cancelled: threading.Event | None = None
+    ) -> list[dict[str, float]]:
+        """The detector's probability of each label, for each text."""
+        if not texts:
+            return []
+        engine = self.engine.until(cancelled) if cancelled else self.engine
+        rows = probabilities(engine.logits(texts, ensemble=False)[:, 0]).tolist()
+        return [dict(zip(self.manifest.labels, row, strict=True)) for row in rows]
 
-    def cases(self, jobs: Sequence[Job]) -> list[tuple[Judgement, Case]]:
+    def scores(self, texts: Sequence[str]) -> list[list[float]]:
+        """The detector's probabilities in the labels' order, for each text."""
+        return [list(each.values()) for each in self.rescore([self.bundle.embed(text) for text in texts])]
+
+    def cases(self, jobs: Sequence[Job], engine: Engine | None = None) -> list[tuple[Prediction, Case]]:
         """The first pass, with the whole ensemble."""
         manifest, positive = self.manifest, self.manifest.positive
         wanted = [
             None if job.options.target is None else manifest.labels.index(job.options.target) for job in jobs
         ]
         asked = [positive if positive is not None else LIKELIEST if each is None else each for each in wanted]
-        results = self.engine.gradients([job.embedded for job in jobs], asked, ensemble=True)
-        judged = []
+        results = (engine or self.engine).gradients(
+            [job.reading.embedded for job in jobs], asked, ensemble=True
+        )
+        predicted = []
         for job, target, gradients in zip(jobs, wanted, results, strict=True):
-            judgement = judge(gradients.logits, manifest, self.thresholds, job.tokens)
-            target = judgement.default_target if target is None else target
-            gate = job.options.norm_threshold
+            reading, gate = job.reading, job.options.norm_threshold
+            prediction = predict(gradients.logits, manifest, self.thresholds, len(reading.tokens) > 0)
+            if target is None:  # of a suspicious text, an analyst wants the evidence against it
+                in_doubt = is_suspicious(prediction, self.thresholds)
+                target = manifest.labels.index(prediction.scored_label if in_doubt else prediction.label)
             case = Case(
-                job.text,
-                job.tokens,
-                job.embedded,
+                reading.document.text,
+                reading.tokens,
+                reading.embedded,
                 job.options,
                 target,
                 gradients if positive in (None, target) else gradients.for_other_class(),
                 deciding_margin(target, manifest, self.thresholds),
                 {"input": None, "dataset": manifest.norm_threshold}[gate] if isinstance(gate, str) else gate,
             )
-            judged.append((judgement, case))
-        return judged
+            predicted.append((prediction, case))
+        return predicted
 
-    def scores(self, texts: Sequence[str]) -> list[list[float]]:
-        """The detector's probability of each class, for each text."""
-        if not texts:
-            return []
-        embedded = [self.bundle.embed(text) for text in texts]
-        return probabilities(self.engine.logits(embedded, ensemble=False)[:, 0]).tolist()  # type: ignore[no-any-return]
-
-    def _finding(
-        self, judgement: Judgement, case: Case, found: list[Highlight], after: float | None
-    ) -> Finding:
-        labels, warnings = self.manifest.labels, list(case.tokens.unread)
-        if len(case.tokens) == 0:
+    def _finding(self, prediction: Prediction, case: Case, found: list[Highlight]) -> Finding:
+        warnings = []
+        if not prediction.has_tokens:
             warnings.append(NO_TOKENS)
         elif case.options.top_k and not found:
             gated = case.options.method == "on-manifold" and len(case.gradients.positions)
             warnings.append(NOTHING_PASSED if gated else NO_EVIDENCE)
         return Finding(
-            verdict=judgement.verdict,
-            label=labels[judgement.label],
-            score=judgement.scores[judgement.scored],
-            scores=dict(zip(labels, judgement.scores, strict=True)),
-            votes=judgement.votes,
-            target=labels[case.target],
-            highlights=found,
-            score_without_spans=after,
-            warnings=warnings,
-            has_layers=bool(case.tokens.layers),
-        )
-
-    def render(
-        self, text: str, digest: str, options: Options, finding: Finding, tokens: Tokens | None
-    ) -> Explanation:
-        """Put the text back into a finding. With no `tokens`, the finding comes from a cache."""
-        tokenizer = self.bundle.tokenizer
-        layers = (tokenizer.tokenize(text) if tokens is None else tokens).layers if finding.has_layers else []
-        by_layer: defaultdict[int, list[Highlight]] = defaultdict(list)
-        for highlight in finding.highlights:
-            by_layer[highlight.layer].append(highlight)
-        after = finding.score_without_spans
-        return Explanation(
             model=self.model,
-            explainer_version=EXPLAINER_VERSION,
-            text_sha256=digest,
-            verdict=finding.verdict,
-            label=finding.label,
-            score=finding.score,
-            threshold=self.thresholds.positive if self.thresholds else None,
-            scores=finding.scores,
-            votes=finding.votes,
-            method=options.method,
-            target=finding.target,
-            spans=spans.spans(text, by_layer[SUBMITTED]),
-            layers=[
-                Layer(
-                    kind=layer.kind,
-                    parent=None if layer.parent == SUBMITTED else layer.parent,
-                    start=layer.start,
-                    end=layer.end,
-                    text=layer.text,
-                    spans=spans.spans(layer.text, by_layer[number]),
-                )
-                for number, layer in enumerate(layers)
-            ],
-            indicators=tokenizer.indicators(text, layers),
-            evidence=None if after is None else Evidence(score_without_spans=after),
-            warnings=finding.warnings,
-            cached=tokens is None,
+            thresholds=self.thresholds,
+            prediction=prediction,
+            method=case.options.method,
+            target=self.manifest.labels[case.target],
+            highlights=found,
+            unread=case.tokens.unread,
+            warnings=warnings,
         )

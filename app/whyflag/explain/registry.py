@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
+import torch
 from pydantic import ValidationError
 
 import whyflag_models
@@ -38,6 +39,8 @@ class Registry:
 
 def load_explainer(model: str | PathLike[str], settings: Settings) -> Explainer:
     """By a bundle's name, or else by its folder."""
+    if settings.threads:  # process-wide, so a library sets it only when asked
+        torch.set_num_threads(settings.threads)
     is_name = isinstance(model, str) and Path(model).name == model
     folders = bundle_folders(settings) if is_name else {}
     if model in folders:

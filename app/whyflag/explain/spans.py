@@ -1,15 +1,15 @@
 """From picked tokens to highlights, and from highlights to the spans that users get."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from whyflag.explain.finding import Highlight
 from whyflag.explain.methods.case import Case, Pick
 from whyflag.schema import Span
+from whyflag.text.document import SUBMITTED
 from whyflag.text.positions import lines_and_columns
-from whyflag.text.tokens import SUBMITTED
 
 
 def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
@@ -56,12 +56,3 @@ def spans(text: str, found: Sequence[Highlight]) -> list[Span]:
         )
         for _, start, end, weight, agreement in found
     ]
-
-
-def without(text: str, extents: Iterable[tuple[int, int]]) -> str:
-    """The text with a space in place of each extent."""
-    pieces, position = [], 0
-    for start, end in sorted(extents):
-        pieces.append(text[position : max(start, position)])
-        position = max(end, position)
-    return " ".join([*pieces, text[position:]])

@@ -8,17 +8,16 @@ from torch import Tensor
 
 from whyflag.errors import TooLargeError
 from whyflag.model.embedding import Embedded, Floats
-from whyflag.model.engine import LIKELIEST, Gradients, Positions
+from whyflag.model.engine import LIKELIEST, Engine, Gradients, Positions
 from whyflag.model.memory import PassBudget
 from whyflag.model.networks import Network, margin
-from whyflag.turns import pause
 
 INTEGRATION_STEPS = 50
 _TOKENS_PER_PASS = 4096
 _MOST_VALUES = 2**27  # in one text's embeddings: half a gigabyte, and its gradients several times that
 
 
-class AutogradEngine:
+class AutogradEngine(Engine):
     """A network with a fixed length reads overlapping windows.
 
     The text's logits are their mean, or with `alert_class` those of the window that most favours that
@@ -119,7 +118,7 @@ class AutogradEngine:
     ) -> Iterator[tuple[list[int], Tensor]]:
         step = max(1, self._budget.tokens // length)
         for first in range(0, len(starts), step):
-            pause()
+            self._stop_if_cancelled()
             batch = starts[first : first + step]
             yield batch, torch.stack([embeddings[start : start + length] for start in batch])
 

@@ -15,13 +15,15 @@ from torch import nn
 from whyflag.errors import BundleError
 from whyflag.model.adapters import open_detector
 from whyflag.model.custom import WrappedDetector
-from whyflag.model.embedding import Embedded, Embedding, FeatureEmbedding
+from whyflag.model.embedding import Embedded, Embedding
+from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.manifest import FORMAT_VERSION, Custom, Manifest
 from whyflag.model.networks import Network, build_network
+from whyflag.model.reader import Reader
 from whyflag.schema import describe_problems
 from whyflag.text.files import files_under
-from whyflag.text.tokenizers import TOKENIZERS
-from whyflag.text.tokens import FeatureTokenizer, Tokenizer
+from whyflag.text.tokenizers import TOKENIZERS, tokenize
+from whyflag.text.tokens import FeatureTokenizer, Tokenizer, Tokens
 
 MANIFEST = "manifest.json"
 VOCABULARY = "vocabulary.json"
@@ -39,8 +41,18 @@ class Bundle:
     detector: Network
     surrogates: list[Network]
 
+    @property
+    def reader(self) -> Reader:
+        embedding = self.embedding
+        return Reader(
+            self.tokenizer, embedding.vectors if isinstance(embedding, FeatureEmbedding) else embedding
+        )
+
+    def tokenize(self, text: str) -> Tokens:
+        return tokenize(text, self.tokenizer)
+
     def embed(self, text: str) -> Embedded:
-        return self.embedding.embed(self.tokenizer.tokenize(text))
+        return self.embedding.embed(self.tokenize(text))
 
     @property
     def digest(self) -> str:
@@ -58,7 +70,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> None:
             stale.unlink()
     else:
         assert isinstance(bundle.embedding, FeatureEmbedding)
-        files[VOCABULARY] = json.dumps(bundle.embedding.vocabulary, indent=0).encode()
+        files[VOCABULARY] = json.dumps(bundle.embedding.vocabulary.names, indent=0).encode()
         files |= {EMBEDDING: _weights(bundle.embedding), DETECTOR: _weights(bundle.detector)}
     manifest = bundle.manifest.model_copy(update={"checksums": {n: _sha256(d) for n, d in files.items()}})
     files[MANIFEST] = manifest.model_dump_json(indent=2).encode() + b"\n"
@@ -120,8 +132,8 @@ def read_manifest(path: Path) -> Manifest:
 
 def _tokenizer(manifest: Manifest, path: Path) -> FeatureTokenizer:
     wanted = manifest.tokenizer
-    tokenizer = TOKENIZERS.get(wanted.name)
-    if tokenizer is None or tokenizer.version != wanted.version:
+    tokenizer = TOKENIZERS.get((wanted.name, wanted.version))
+    if tokenizer is None:
         raise BundleError(
             f"{path}: this whyflag has no tokenizer {wanted.name!r} of version {wanted.version}"
         )

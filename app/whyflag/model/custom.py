@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from whyflag.model.embedding import Embedded
 from whyflag.model.networks import Network
-from whyflag.schema import Indicator
-from whyflag.text.tokens import SUBMITTED, DecodedLayer, Tokens
+from whyflag.text.document import SUBMITTED, Document
+from whyflag.text.token_builder import readable
+from whyflag.text.tokens import Tokens
 
 
 class Detector(nn.Module, ABC):
@@ -47,7 +48,7 @@ class Words(Tokens):
 class WrappedDetector(Network):
     """A `Detector` in the three roles that a bundle has for it: tokenizer, embedding and network."""
 
-    version = 1
+    language, version = "plain", 1
 
     def __init__(self, detector: Detector) -> None:
         super().__init__()
@@ -57,7 +58,8 @@ class WrappedDetector(Network):
         logits: Tensor = self.detector(embeddings)
         return logits
 
-    def tokenize(self, text: str) -> Words:
+    def tokenize(self, document: Document) -> Words:
+        text = document.text
         words: list[tuple[int, int, tuple[int, ...]]] = []
         for start, end, ids in self.detector.words(text):
             if words and (start < words[-1][1] or start == end or words[-1][0] == words[-1][1]):
@@ -69,10 +71,8 @@ class WrappedDetector(Network):
         rows = [(keys.setdefault((text[start:end], ids), len(keys)), start, end) for start, end, ids in words]
         index, starts, ends = np.array(rows, np.int32).reshape(-1, 3).T
         layer = np.full(len(rows), SUBMITTED, np.int32)
-        return Words([word for word, _ in keys], index, starts, ends, layer, ids=[ids for _, ids in keys])
-
-    def indicators(self, text: str, layers: list[DecodedLayer]) -> list[Indicator]:
-        return []
+        spellings = [word for word, _ in keys]
+        return Words(spellings, readable(spellings), index, starts, ends, layer, ids=[ids for _, ids in keys])
 
     def embed(self, tokens: Tokens) -> Embedded:
         assert isinstance(tokens, Words)

@@ -1,20 +1,19 @@
-"""The one embedding that a detector and its surrogates share."""
+"""Tokens as vectors, in the one embedding that a detector and its surrogates share. This loads no torch."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
 
 from whyflag.text.tokens import Integers, Tokens
 
 Floats = NDArray[np.float32]
 
 UNKNOWN = "<unknown>"  # the vocabulary's first entry
+_KEYS_AT_ONCE = 8192  # so that a text of many words does not hold each vector twice
 
 
 @dataclass(frozen=True)
@@ -51,34 +50,36 @@ class Embedding(Protocol):
     def embed(self, tokens: Tokens) -> Embedded: ...
 
 
-class FeatureEmbedding(nn.Module):
-    """A token's embedding is the sum of its known features' vectors, over the root of their number."""
+class Vocabulary:
+    """The row of each known feature in an embedding's table."""
 
-    def __init__(
-        self, vocabulary: Sequence[str], size: int, features: Callable[[str], Iterable[str]]
-    ) -> None:
-        super().__init__()
-        self.vocabulary = list(vocabulary)
-        self.table = nn.Parameter(torch.zeros(len(vocabulary), size))
-        self._row_of = {feature: row for row, feature in enumerate(vocabulary)}
-        self._features = features
-        self._remembered = lru_cache(maxsize=30_000)(self._vector)
+    def __init__(self, names: Iterable[str], features: Callable[[str], Iterable[str]]) -> None:
+        self.names, self._features = list(names), features
+        self._row_of = {name: row for row, name in enumerate(self.names)}
 
     def rows(self, key: str) -> tuple[int, ...]:
         whole, *parts = self._features(key)
         return (self._row_of.get(whole, 0), *filter(None, map(self._row_of.get, parts)))
 
-    def forward(self, rows: Tensor, counts: Tensor) -> Tensor:
-        """`rows` holds each token's features in turn, `counts[u]` of them. -> [U, p]"""
-        sums = nn.functional.embedding_bag(rows, self.table, counts.cumsum(0) - counts, mode="sum")
-        return sums * counts.clamp(min=1).rsqrt()[:, None]
+
+class FeatureVectors:
+    """A token's vector is the sum of its known features' vectors, over the root of their number."""
+
+    def __init__(self, vocabulary: Vocabulary, table: Floats) -> None:
+        self._vocabulary, self._table = vocabulary, table
+        self._remembered = lru_cache(maxsize=30_000)(self._vector)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy for a worker process starts with nothing remembered."""
+        return FeatureVectors, (self._vocabulary, self._table)
 
     def embed(self, tokens: Tokens) -> Embedded:
-        """For a table that is no longer trained: each key's vector is worked out once."""
-        flat = np.frombuffer(bytearray().join(map(self._remembered, tokens.keys)), np.float32)
-        return Embedded(flat.reshape(-1, self.table.shape[1]), tokens.index)
+        flat = bytearray()
+        for start in range(0, len(tokens.keys), _KEYS_AT_ONCE):
+            flat += b"".join(map(self._remembered, tokens.keys[start : start + _KEYS_AT_ONCE]))
+        return Embedded(np.frombuffer(flat, np.float32).reshape(-1, self._table.shape[1]), tokens.index)
 
     def _vector(self, key: str) -> bytes:
         """Bytes, because they join many times faster than arrays stack."""
-        rows = self.table.detach().numpy().take(self.rows(key), 0)
+        rows = self._table.take(self._vocabulary.rows(key), 0)
         return bytes(rows.sum(0) * np.float32(len(rows) ** -0.5))

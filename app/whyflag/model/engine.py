@@ -1,8 +1,11 @@
 """What the ranking methods need from a model, however it is computed."""
 
+import copy
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,17 +39,35 @@ class Gradients:
         return np.where(found, np.append(self.agreement, np.float32(0))[slots], np.float32(0))
 
 
-class Engine(Protocol):
+class CancelledError(Exception):
+    """Nobody waits for the result any more."""
+
+
+class Engine(ABC):
     name: str
     device: str
+    _cancelled: threading.Event | None = None
 
+    def until(self, cancelled: threading.Event) -> Self:
+        """The same engine, but once the event is set its next pass raises `CancelledError`."""
+        engine = copy.copy(self)
+        engine._cancelled = cancelled
+        return engine
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled is not None and self._cancelled.is_set():
+            raise CancelledError
+
+    @abstractmethod
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         """[B, M, C]. M is 1, the detector alone, unless `ensemble`."""
 
+    @abstractmethod
     def gradients(
         self, texts: Sequence[Embedded], targets: Sequence[int], *, ensemble: bool
     ) -> list[Gradients]:
         """Gradients of each target's margin with respect to the tokens' embeddings."""
 
+    @abstractmethod
     def integrated(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[tuple[Positions, Floats]]:
         """The detector's integrated gradients from the zero embedding."""

@@ -7,12 +7,11 @@ import numpy as np
 
 from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, StackedPass
 from whyflag.model.embedding import Embedded, Floats
-from whyflag.model.engine import Gradients, Positions
+from whyflag.model.engine import Engine, Gradients, Positions
 from whyflag.model.memory import PassBudget
 from whyflag.model.networks import TIE, ConvolutionNetwork
 from whyflag.model.packing import Stretch, around, whole
 from whyflag.model.runner import Runner, TorchRunner, Touched
-from whyflag.turns import pause
 
 Result = TypeVar("Result")
 
@@ -21,7 +20,7 @@ CHUNK_TOKENS = {"cpu": 4096, "cuda": 262_144}
 _TOKENS_PER_TEXT = 300  # a text's gradients take as much memory as this many tokens' activations
 
 
-class StackedEngine:
+class StackedEngine(Engine):
     def __init__(
         self,
         networks: Sequence[ConvolutionNetwork],
@@ -88,7 +87,7 @@ class StackedEngine:
         best, centres = np.array([-np.inf], np.float32), np.zeros(1, np.int64)
         chunk = self._budget.tokens
         for start in range(0, len(text), chunk):
-            pause()
+            self._stop_if_cancelled()
             stretch = around(text, self._width, np.arange(start, min(start + chunk, len(text))))
             _, peaks, starts = runner.classify([stretch])
             higher = peaks[0] > best + TIE

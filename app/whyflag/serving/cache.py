@@ -27,10 +27,18 @@ _LATE_SECONDS = 2.0
 _REDIS_CONNECTIONS = 64
 _ENTRY_OVERHEAD = 500  # bytes of key and bookkeeping in the process
 _SEAL = 16
+_ENTRY_FORMAT = 2  # in the key, so that replicas of two releases can share a Redis
 
 
 def cache_key(explainer: Explainer, text_digest: str, options: Options) -> str:
-    parts = [EXPLAINER_VERSION, explainer.model.digest, explainer.thresholds, options, text_digest]
+    parts = [
+        _ENTRY_FORMAT,
+        EXPLAINER_VERSION,
+        explainer.model.digest,
+        explainer.thresholds,
+        options,
+        text_digest,
+    ]
     return "whyflag:" + hashlib.sha256(repr(parts).encode()).hexdigest()
 
 

@@ -2,6 +2,8 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from whyflag.errors import WorkerError, WorkerMemoryError, WorkerTimeError
+
 # The library's default buckets start at 5 ms, above most answers.
 _SECONDS = (
     0.0002,
@@ -43,7 +45,9 @@ class Metrics:
             "whyflag_batch_size", "Texts in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64), registry=registry
         )
         self.queue_depth = Gauge("whyflag_queue_depth", "Texts waiting for the model.", registry=registry)
-        self.queued_tokens = Gauge("whyflag_queued_tokens", "Their estimated tokens.", registry=registry)
+        self.queued_tokens = Gauge(
+            "whyflag_queued_tokens", "Tokens of the requests in progress.", registry=registry
+        )
         self.verdicts = Counter(
             "whyflag_verdicts", "Verdicts given.", ["model", "verdict"], registry=registry
         )
@@ -56,7 +60,13 @@ class Metrics:
         self.model_errors = Counter(
             "whyflag_model_errors", "Texts that a model failed on.", registry=registry
         )
-        self.healthy = Gauge("whyflag_healthy", "1 while the model thread works.", registry=registry)
+        self.busy_workers = Gauge("whyflag_busy_workers", "Worker processes with a job.", registry=registry)
+        self.worker_failures = Counter(
+            "whyflag_worker_failures", "Jobs that a worker process failed.", ["cause"], registry=registry
+        )
+        for cause in (WorkerError.cause, WorkerTimeError.cause, WorkerMemoryError.cause):
+            self.worker_failures.labels(cause)
+        self.healthy = Gauge("whyflag_healthy", "1 while the model threads work.", registry=registry)
         self.model_info = Gauge(
             "whyflag_model_info",
             "The loaded models.",

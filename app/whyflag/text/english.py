@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from whyflag.schema import Indicator
-from whyflag.text.tokens import SUBMITTED, DecodedLayer, TokenBuilder, Tokens
+from whyflag.text.document import Document
+from whyflag.text.token_builder import split_document
+from whyflag.text.tokens import Tokens
 
 _LETTERS = r"[\w\u0300-\u036f]++"  # with combining accents, so that a span never cuts one off
 _TOKEN = re.compile(
@@ -39,15 +40,10 @@ def canonical(spelling: str) -> str:
 
 
 class EnglishTokenizer:
-    version = 1
+    language, version = "plain", 1
 
-    def tokenize(self, text: str) -> Tokens:
-        builder = TokenBuilder()
-        builder.add_matches(_TOKEN, text, 0, SUBMITTED)
-        return builder.build(canonical)
+    def tokenize(self, document: Document) -> Tokens:
+        return split_document(document, _TOKEN, canonical)
 
     def features(self, key: str) -> list[str]:
         return [key]
-
-    def indicators(self, text: str, layers: list[DecodedLayer]) -> list[Indicator]:
-        return []

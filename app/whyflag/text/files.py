@@ -1,25 +1,44 @@
 """Files as people save them."""
 
+import encodings
+import encodings.aliases
+import pkgutil
 import re
 from pathlib import Path
 
 import charset_normalizer
 
-from whyflag.errors import InvalidInputError
+from whyflag.errors import InvalidInputError, MediaTypeError
+from whyflag.limits import MAX_TEXT_CHARACTERS
+
+MOST_TEXT_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # in UTF-32, with its mark
 
 # What Windows PowerShell, Notepad and Excel write. Left to choose freely, the library misreads short scripts.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # A UTF-8 mark or UTF-16 text that was read as something else, as when `>>` appends in another encoding.
 _MISREAD = re.compile(r"\A\xef\xbb\xbf|(?:\0[ -~]){8}")
+# Python also has codecs that are no character sets, and some of them take quadratic time.
+_TRANSFORMS = {
+    "aliases",
+    "charmap",
+    "idna",
+    "punycode",
+    "raw_unicode_escape",
+    "rot_13",
+    "undefined",
+    "unicode_escape",
+}
+_CHARSETS = {
+    module.name
+    for module in pkgutil.iter_modules(encodings.__path__)
+    if module.name not in _TRANSFORMS and not module.name.endswith("_codec")
+}
 
 
 def decode_text(data: bytes, charset: str | None = None) -> str:
     """The text, without a byte order mark. A declared charset needs no guess."""
     if charset is not None:
-        try:
-            return data.decode(charset).removeprefix("\ufeff")
-        except (LookupError, ValueError):
-            raise InvalidInputError("the declared charset is unknown, or the bytes are not in it") from None
+        return _decode_declared(data, charset).removeprefix("\ufeff")
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
     )
@@ -30,6 +49,19 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
     if _MISREAD.search(str(match)):
         raise InvalidInputError("the text mixes encodings; save it in one")
     return str(match)
+
+
+def _decode_declared(data: bytes, charset: str) -> str:
+    name = encodings.normalize_encoding(charset.lower())
+    codec = encodings.aliases.aliases.get(name, name)
+    try:
+        if codec in _CHARSETS:
+            return data.decode(codec)
+    except ValueError:
+        raise InvalidInputError("the bytes are not in the declared charset") from None
+    except LookupError:  # a codec that only Windows has
+        pass
+    raise MediaTypeError("the declared charset is not a known character set")
 
 
 def read_text(path: Path) -> str:

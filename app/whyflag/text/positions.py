@@ -1,9 +1,10 @@
-"""Lines and columns, from 1. LF, CRLF and a lone CR each end a line."""
+"""Places in a text."""
 
 from collections.abc import Iterable
 
 
 def lines_and_columns(text: str, offsets: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """Both count from 1. LF, CRLF and a lone CR each end a line."""
     found = {}
     line, line_start, counted = 1, 0, 0
     for offset in sorted(offsets):
@@ -13,3 +14,12 @@ def lines_and_columns(text: str, offsets: Iterable[int]) -> dict[int, tuple[int,
         line_start = max(line_start, *(text.rfind(end, counted, offset) + 1 for end in "\r\n"))
         found[offset], counted = (line, offset - line_start + 1), offset
     return found
+
+
+def without(text: str, extents: Iterable[tuple[int, int]]) -> str:
+    """The text with a space in place of each extent."""
+    pieces, position = [], 0
+    for start, end in sorted(extents):
+        pieces.append(text[position : max(start, position)])
+        position = max(end, position)
+    return " ".join([*pieces, text[position:]])

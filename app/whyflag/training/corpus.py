@@ -18,7 +18,7 @@ from whyflag.errors import InvalidInputError, WhyflagError
 from whyflag.text.clones import committed_files, head_commit
 from whyflag.text.examples import read_examples
 from whyflag.text.files import decode_text
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import newest_tokenizer, tokenize
 from whyflag.training.sources import SOURCES, Role, Source
 
 _FENCED = re.compile(r"^[ \t]*```(?:powershell|pwsh|ps1?)[ \t]*\r?\n(.*?)^[ \t]*```", re.I | re.M | re.S)
@@ -66,11 +66,11 @@ def build_corpus(
     clones: Path, out: Path, known: list[Path], sources: list[Source] = SOURCES
 ) -> dict[str, int]:
     """Write a file for each role. No script is a near copy of one in `known` or in an earlier role."""
-    tokenizer = TOKENIZERS["powershell"]
+    tokenizer = newest_tokenizer("powershell")
     commits = {source: head_commit(clones / source.repository) for source in sources}
     earlier: set[int] = set()
     for example in (each for path in known for each in read_examples(path)):
-        if keys := tokenizer.tokenize(example.text).in_order():
+        if keys := tokenize(example.text, tokenizer).in_order():
             earlier |= shingles(keys)
     out.mkdir(parents=True, exist_ok=True)
     counts = {}
@@ -82,7 +82,7 @@ def build_corpus(
             Random(0).shuffle(texts)
             enough = len(rows) + source.most
             for text in texts:
-                keys = tokenizer.tokenize(text).in_order()
+                keys = tokenize(text, tokenizer).in_order()
                 if not keys or tuple(keys) in exact:
                     continue
                 own = shingles(keys)

@@ -14,6 +14,7 @@ from whyflag.errors import DataError
 from whyflag.model.embedding import UNKNOWN
 from whyflag.model.engine import Positions
 from whyflag.text.examples import Example
+from whyflag.text.tokenizers import tokenize
 from whyflag.text.tokens import Integers, Tokenizer
 from whyflag.training.recipe import Recipe
 from whyflag.training.snippets import Snippets
@@ -35,7 +36,7 @@ def tokenize_examples(examples: Sequence[Example], tokenizer: Tokenizer, labels:
     families: defaultdict[object, int] = defaultdict(count().__next__)
     sequences, kept = [], []
     for position, example in enumerate(tqdm(examples, desc="tokenizing", unit="text", disable=None)):
-        tokens = tokenizer.tokenize(example.text)
+        tokens = tokenize(example.text, tokenizer)
         if len(tokens):
             sequences.append(np.array([numbers[key] for key in tokens.keys], np.int32)[tokens.index])
             kept.append((labels.index(example.label), families[example.family or position]))

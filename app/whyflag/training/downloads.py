@@ -11,7 +11,7 @@ from random import Random
 
 from whyflag.text.examples import Example
 from whyflag.text.powershell.words import URL
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import newest_tokenizer, tokenize
 
 _COPIES = 4
 _LONGEST_COPIED = 6000
@@ -67,7 +67,7 @@ def with_download_variants(examples: Sequence[Example], positive_label: str, ran
 def runs_a_download(text: str) -> bool:
     if not re.search("iex|invoke-expression", text, re.IGNORECASE):
         return False
-    keys = TOKENIZERS["powershell"].tokenize(text).in_order()
+    keys = tokenize(text, newest_tokenizer("powershell")).in_order()
     runs = [place for place, key in enumerate(keys) if key == "invoke-expression"]
     return any(
         _DOWNLOADS.intersection(keys[max(0, at - _NEARBY_TOKENS) : at + _NEARBY_TOKENS]) for at in runs

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from whyflag.model.closed_form import strongest_windows
-from whyflag.model.embedding import Embedded, FeatureEmbedding
+from whyflag.model.embedding import Embedded
 from whyflag.model.engine import Positions
+from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.networks import ConvolutionNetwork, Network
 from whyflag.model.packing import pack, whole
 from whyflag.text.tokens import Integers

@@ -12,12 +12,12 @@ import torch
 
 from whyflag.errors import DataError
 from whyflag.model.bundle import Bundle
-from whyflag.model.embedding import FeatureEmbedding
 from whyflag.model.engines import choose_device
+from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.manifest import NAME_PATTERN, Manifest, Thresholds, TokenizerRef
 from whyflag.model.networks import Network, build_network
 from whyflag.text.examples import Example, read_examples
-from whyflag.text.tokenizers import TOKENIZERS
+from whyflag.text.tokenizers import newest_tokenizer
 from whyflag.training.calibrate import calibrated, with_norm_threshold
 from whyflag.training.dataset import FeatureRows, build_vocabulary, example_weights, tokenize_examples
 from whyflag.training.fit import Course, feature_vectors, fit
@@ -102,7 +102,7 @@ def train_bundle(
         labels=labels,
         positive_label=positive_label,
         thresholds=None if positive_label is None else Thresholds(positive=0.5),
-        tokenizer=TokenizerRef(name=recipe.tokenizer, version=TOKENIZERS[recipe.tokenizer].version),
+        tokenizer=TokenizerRef(name=recipe.tokenizer, version=newest_tokenizer(recipe.tokenizer).version),
         embedding_size=recipe.embedding_size,
         detector=recipe.architecture,
         surrogates=[recipe.architecture] * recipe.surrogates,
@@ -119,7 +119,7 @@ def train_bundle(
 
 
 def _fit_all(manifest: Manifest, examples: list[Example], recipe: Recipe, device: str) -> Bundle:
-    tokenizer = TOKENIZERS[recipe.tokenizer]
+    tokenizer = newest_tokenizer(recipe.tokenizer)
     if recipe.rewrites and manifest.positive_label is not None:
         examples = with_rewrites(examples, manifest.positive_label, recipe.seed)
     data = tokenize_examples(examples, tokenizer, manifest.labels)
@@ -129,7 +129,7 @@ def _fit_all(manifest: Manifest, examples: list[Example], recipe: Recipe, device
         build_vocabulary(data, tokenizer.features, recipe), recipe.embedding_size, tokenizer.features
     )
     torch.nn.init.normal_(embedding.table, std=recipe.initial_spread)
-    rows = FeatureRows([embedding.rows(key) for key in data.keys])
+    rows = FeatureRows([embedding.vocabulary.rows(key) for key in data.keys])
     teacher = Teacher(data, rows, example_weights(data, recipe, manifest.positive), recipe.teacher_penalty)
     vectors = feature_vectors(embedding.to(device), rows, recipe.word_dropout)
     course = Course(data, recipe, manifest.positive, vectors, teacher)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from whyflag.text.allowance import Allowance
 from whyflag.text.powershell.lexer import Lexeme, lex
-from whyflag.text.powershell.regions import Allowance, Region
-from whyflag.turns import paused
+from whyflag.text.powershell.regions import Region
 
 _ASSEMBLY_HINT = re.compile(r"""['"][\s)]*+(?:\+[\s(]*+['"]|-[fF][\s(]*+['"])|\[[cC][hH][aA][rR]\]""")
 _CHARACTER = re.compile(
@@ -38,11 +38,9 @@ def assembled_strings(
     """`code` is `source` with plain punctuation and blanks for comments, and `strings` are its strings."""
     if not _ASSEMBLY_HINT.search(code):
         return
-    constants = sorted(
-        [*paused(_literals(source, code, strings, _STRING_NESTING)), *paused(_characters(code))]
-    )
-    formatted = _formatted(code, list(_concatenated(code, paused(constants))), allowance)
-    for constant in paused(_listed(code, paused(formatted))):
+    constants = sorted([*_literals(source, code, strings, _STRING_NESTING), *_characters(code)])
+    formatted = _formatted(code, list(_concatenated(code, constants)), allowance)
+    for constant in _listed(code, formatted):
         if constant.kind is not None:
             text = constant.value[: allowance.take(len(constant.value))]
             # A `[char]` is a UTF-16 unit: pairs join up here, and a lone half becomes U+FFFD.

@@ -6,8 +6,9 @@ import struct
 from collections.abc import Iterator
 
 from whyflag.fields import ENCODED_COMMAND
+from whyflag.text.allowance import Allowance
 from whyflag.text.powershell.payloads import read_payload
-from whyflag.text.powershell.regions import Allowance, Region
+from whyflag.text.powershell.regions import Region
 
 _DIGIT = "[A-Za-z0-9+/]"
 _NOT_A_DIGIT = re.compile("[^A-Za-z0-9+/]")
@@ -52,7 +53,9 @@ _ASCII_SHARE = 0.8
 
 
 def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
-    position = 0
+    position, lowered = 0, code.lower()
+    if "powershell" not in lowered and "pwsh" not in lowered:  # many times quicker than the pattern
+        return
     while launcher := _LAUNCHER.search(code, position):
         argument = _ARGUMENT.search(code, launcher.end())
         if argument is None:

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from whyflag.schema import Indicator
+from whyflag.text.document import SUBMITTED, DecodedLayer
 from whyflag.text.powershell.lexer import plain_punctuation
-from whyflag.text.tokens import SUBMITTED, DecodedLayer
-from whyflag.turns import pause
 
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = re.compile(rf"(?<![\w.]){_OCTET}(?:\.{_OCTET}){{3}}(?!\w|\.\w)")
@@ -25,21 +24,21 @@ _VERSION = re.compile(r"version\W{0,6}\Z", re.IGNORECASE)
 _VERSION_LOOKBACK = 13
 
 
-def find_indicators(text: str, layers: list[DecodedLayer]) -> list[Indicator]:
+def find_indicators(text: str, layers: list[DecodedLayer]) -> Iterator[Indicator]:
     children: defaultdict[int, list[DecodedLayer]] = defaultdict(list)
     for layer in layers:
         children[layer.parent].append(layer)
-    found: dict[str, Indicator] = {}
+    found: set[str] = set()
     for number, source in enumerate([text, *(layer.text for layer in layers)], start=SUBMITTED):
         starts = [child.start for child in children[number]]
         for start, value, is_url in _matches(source):
             # Inside an encoded region a match is only a fragment; the whole is in that region's layer.
             before = bisect_right(starts, start)
             if value not in found and not (before and start < children[number][before - 1].end):
-                found[value] = Indicator(
+                found.add(value)
+                yield Indicator(
                     kind="url" if is_url else "ip", value=value, layer=None if number == SUBMITTED else number
                 )
-    return list(found.values())
 
 
 def _matches(source: str) -> Iterator[tuple[int, str, bool]]:
@@ -58,6 +57,5 @@ def _around(pattern: re.Pattern[str], inside: re.Pattern[str], code: str) -> Ite
     while (hint := inside.search(code, position)) and (
         match := pattern.search(code, max(position, hint.start() - _LONGEST_LEAD))
     ):
-        pause()
         position = match.end()
         yield match

@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from whyflag.text.powershell.regions import Allowance
+from whyflag.text.allowance import Allowance
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _ZLIB_MAGICS = (b"x\x01", b"x\x5e", b"x\x9c", b"x\xda")

@@ -4,7 +4,6 @@ Case, variable names, hosts and numbers are dropped here, so no model can lean o
 """
 
 import re
-from functools import lru_cache
 
 URL = r"(?i:https?|ftps?)://[^\s'\"`<>(){}|;,\\]++"
 _PART = r"\w++(?:[`^]\w++)*+"  # a backtick, or cmd's caret, may sit inside a word
@@ -92,11 +91,22 @@ _ALIASES = {
 _SEPARATOR = re.compile(r"[.:_-]")
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]+")
 _GRAM = 4
+_MOST_REMEMBERED = 50_000
 
 
-def canonical(spelling: str) -> str:
-    # Only short spellings are remembered, which bounds the cache's memory.
-    return _remembered(spelling) if len(spelling) <= _LONGEST_KEY else _canonical(spelling)
+class _Keys(dict[str, str]):
+    """Each spelling's key. Only short ones are remembered, and a known one costs no Python call."""
+
+    def __missing__(self, spelling: str) -> str:
+        key = _canonical(spelling)
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(spelling) <= _LONGEST_KEY:
+            self[spelling] = key
+        return key
+
+
+canonical = _Keys().__getitem__
 
 
 def _canonical(spelling: str) -> str:
@@ -110,9 +120,6 @@ def _canonical(spelling: str) -> str:
     word = lowered.replace("`", "").replace("^", "")
     key = _canonical_variable(word) if word[0] in "$@" else _canonical_word(word)
     return key if word == lowered else key + _ESCAPED
-
-
-_remembered = lru_cache(maxsize=50_000)(_canonical)
 
 
 def _canonical_url(url: str) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from whyflag.explain.methods.case import Pick
-from whyflag.text.tokens import SUBMITTED, Tokens
+from whyflag.text.document import SUBMITTED
+from whyflag.text.tokens import Tokens
 
 LONGEST_PHRASE = 40  # characters; a single token may be longer
 LONGEST_BRIDGE = 5  # tokens from a phrase's edge to the next one that is worth including

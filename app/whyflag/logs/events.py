@@ -1,16 +1,15 @@
 """Scripts out of log records: event XML, ECS, Winlogbeat, Splunk, Sentinel, Defender and Wazuh."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from whyflag.errors import InvalidInputError, NoScriptError
-from whyflag.schema import INCONCLUSIVE, EventResult, Explanation, Notice
-from whyflag.text.event_xml import event_fields
+from whyflag.errors import InvalidInputError, NoScriptError, TooLargeError, WhyflagError
+from whyflag.logs.record_fields import Fields, find_fields, first_value
+from whyflag.schema import Notice
 
 # Each field's names, best first. A name matches the end of a dotted path, in any letter case.
 _SCRIPT = ("script_block_text", "scriptblocktext")
@@ -19,37 +18,23 @@ _PART = ("powershell.sequence", "messagenumber")
 _TOTAL = ("powershell.total", "messagetotal")
 _ID = ("script_block_id", "scriptblockid")
 _HOST = ("computer", "computer_name", "computername", "devicename", "host.name", "agent.name", "host")
-# Fields that hold the whole event again, as XML or JSON text.
-_EMBEDDED = ("eventdata", "_raw", "additionalfields")
+_NAMES = (*_SCRIPT, *_COMMAND_LINE, *_PART, *_TOTAL, *_ID, *_HOST)
 
-_DEEPEST = 8
 _MOST_PARTS = 100_000
 _MISSING_NAMED = 20
 _CIPHERTEXT = "-----BEGIN CMS-----"
-# Wazuh escapes backslashes and quotes a second time, unless a pipeline has undone that already.
-_WAZUH_ESCAPED = re.compile(r'(?:[^\\"]++|\\[\\"])*+')
-_WAZUH_ESCAPE = re.compile(r'\\([\\"])')
 
 
 @dataclass(frozen=True)
 class Script:
     text: str
     records: list[int]
-    unread: Notice | None = None
-
-    def result(self, explanation: Explanation, positive_label: str | None) -> EventResult:
-        fields = dict(explanation)
-        if self.unread is not None:
-            fields["warnings"] = [self.unread, *explanation.warnings]
-            fields["verdict"] = (
-                explanation.verdict if explanation.needs_attention(positive_label) else INCONCLUSIVE
-            )
-        return EventResult(**fields, text=self.text, records=self.records)
+    missing: tuple[Notice, ...] = ()  # names the parts that no record held
 
 
 @dataclass(frozen=True)
 class BadRecords:
-    error: InvalidInputError
+    error: WhyflagError
     records: list[int]
 
 
@@ -68,8 +53,8 @@ def scripts_in(records: Sequence[object]) -> list[Script | BadRecords]:
         try:
             part = _part(record)
             blocks[part.block or index][index] = part
-        except InvalidInputError as error:
-            results.append(BadRecords(error, [index]))
+        except (InvalidInputError, TooLargeError) as error:
+            results.append(BadRecords(error.with_traceback(None), [index]))
     results += map(_joined, blocks.values())
     return sorted(results, key=lambda result: result.records[0])
 
@@ -77,74 +62,31 @@ def scripts_in(records: Sequence[object]) -> list[Script | BadRecords]:
 def _part(record: object) -> _Part:
     if isinstance(record, InvalidInputError):  # a file's reader could not parse this one
         raise record
-    fields = dict(_flattened(_as_mapping(record), "", 0))
-    script = _first(fields, _SCRIPT)
+    fields = find_fields(record, _NAMES)
+    script = first_value(fields, _SCRIPT)
     number, total = _count(fields, _PART), _count(fields, _TOTAL)
     if not script and (number is None or total is None or total == 1):
-        if command := _first(fields, _COMMAND_LINE):
+        if command := first_value(fields, _COMMAND_LINE):
             return _Part(None, 1, 1, command)
         raise NoScriptError("the record has no script block and no command line")
     # A last part can be empty, and shippers drop empty fields.
-    if not script and (number != total or _first(fields, _ID) is None):
+    if not script and (number != total or first_value(fields, _ID) is None):
         raise NoScriptError("the record has no script block and no command line")
     if script and script.lstrip().startswith(_CIPHERTEXT):
         raise InvalidInputError("the script is encrypted by Protected Event Logging; decrypt it first")
     number, total = number or 1, total or number or 1
     if number > total:
         raise InvalidInputError("the record's part number is above its total")
-    block_id = _first(fields, _ID)
-    block = ((_first(fields, _HOST) or "").lower(), block_id.strip("{} ").lower()) if block_id else None
+    block_id = first_value(fields, _ID)
+    block = ((first_value(fields, _HOST) or "").lower(), block_id.strip("{} ").lower()) if block_id else None
     return _Part(block, number, total, script or "")
 
 
-def _as_mapping(record: object) -> Mapping[str, object]:
-    if isinstance(record, str) and record.lstrip("\ufeff \t\r\n").startswith("<"):
-        return event_fields(record)
-    if not isinstance(record, Mapping):
-        raise InvalidInputError("a record must be an object, or a string of event XML")
-    return record
-
-
-def _flattened(record: Mapping[str, object], prefix: str, depth: int) -> Iterator[tuple[str, object]]:
-    for key, value in record.items():
-        name = f"{prefix}.{str(key).lower()}"
-        # Elasticsearch's `fields` wraps each value, and Splunk can extract one twice.
-        if isinstance(value, list) and value and value.count(value[0]) == len(value):
-            value = value[0]
-        if isinstance(value, str) and name.rpartition(".")[2] in _EMBEDDED:
-            value = _embedded(value)
-        if not isinstance(value, Mapping):
-            is_escaped = (
-                ".win.eventdata." in name and isinstance(value, str) and _WAZUH_ESCAPED.fullmatch(value)
-            )
-            yield name, _WAZUH_ESCAPE.sub(r"\1", str(value)) if is_escaped else value
-        elif depth < _DEEPEST:
-            yield from _flattened(value, name, depth + 1)
-
-
-def _embedded(text: str) -> object:
-    try:
-        return event_fields(text) if text.lstrip().startswith("<") else json.loads(text)
-    except (InvalidInputError, ValueError, RecursionError):
-        return None  # the record's own fields may still hold the script
-
-
-def _first(fields: Mapping[str, object], names: Sequence[str]) -> str | None:
-    """The value of the best name that has one; the empty string if the only values are empty."""
-    found = [
-        str(value)
-        for name in names
-        for path, value in fields.items()
-        if path.endswith("." + name) and isinstance(value, str | int | float) and ".parent." not in path
-    ]
-    return next(filter(None, found), "" if found else None)
-
-
-def _count(fields: Mapping[str, object], names: Sequence[str]) -> int | None:
+def _count(fields: Fields, names: Sequence[str]) -> int | None:
     endings = tuple("." + name for name in names)
-    if any(path.endswith(endings) and isinstance(value, list) and value for path, value in fields.items()):
+    if any(path.endswith(endings) and isinstance(value, list) and value for path, value in fields):
         raise InvalidInputError("the record has several part numbers or totals")
-    written = (_first(fields, names) or "").strip().removesuffix(".0")
+    written = (first_value(fields, names) or "").strip().removesuffix(".0")
     if written and not (re.fullmatch("[0-9]{1,6}", written) and 0 < int(written) <= _MOST_PARTS):
         raise InvalidInputError(f"a part number and total must be whole numbers from 1 to {_MOST_PARTS:,}")
     return int(written) if written else None
@@ -164,5 +106,5 @@ def _joined(parts: dict[int, _Part]) -> Script | BadRecords:
     more = total - len(texts) - _MISSING_NAMED
     listed = ", ".join(missing) + (f" and {more} more" if more > 0 else "")
     return Script(
-        text, list(parts), Notice(code="missing_parts", message=f"Of {total} parts, missing: {listed}.")
+        text, list(parts), (Notice(code="missing_parts", message=f"Of {total} parts, missing: {listed}."),)
     )

@@ -5,10 +5,17 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from whyflag.errors import InvalidInputError
+from whyflag.errors import InvalidInputError, TooLargeError
+from whyflag.limits import MAX_XML_ELEMENTS, MAX_XML_NAMESPACE_CHARACTERS
 
 _DECLARATION = re.compile(r"\A[\ufeff\s]*+(?:<\?xml[^>]*+>)?")
 _EVENT = re.compile(r"<Event[\s>].*?(?:</Event>|\Z)", re.DOTALL)
+_TOO_MANY = f"{{{MAX_XML_NAMESPACE_CHARACTERS + 1}}}"
+_LONG_NAMESPACE = re.compile(
+    rf"""<[^\s<>]++ (?:\s++[^\s<>=]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*?
+        \s++xmlns[^\s<>=]*+\s*+=\s*+(?:"[^"<]{_TOO_MANY}|'[^'<]{_TOO_MANY})""",
+    re.VERBOSE,
+)
 # Windows writes characters that XML forbids: controls, and half a surrogate pair where it cut a script.
 # They cross the parser as private characters of plane 16.
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -24,6 +31,12 @@ def split_events(document: str) -> list[str]:
 
 def event_fields(xml: str) -> dict[str, object]:
     """The named `<Data>` values, and the computer."""
+    if xml.count("<") - xml.count("</") > MAX_XML_ELEMENTS:
+        raise TooLargeError(f"the record's XML has more than {MAX_XML_ELEMENTS:,} elements")
+    if _LONG_NAMESPACE.search(xml):
+        raise TooLargeError(
+            f"the record's XML has a namespace of over {MAX_XML_NAMESPACE_CHARACTERS} characters"
+        )
     # XML turns CRLF into LF, and a part can end between the two; so each CR crosses as a private character.
     body = _REFERENCE.sub(_resolved_if_forbidden, _DECLARATION.sub("", xml))
     body = re.sub(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from whyflag.errors import InvalidInputError, needs_extra
-from whyflag.text.event_xml import split_events
+from whyflag.logs.event_xml import split_events
 from whyflag.text.files import decode_text
 from whyflag.text.tables import csv_rows
 

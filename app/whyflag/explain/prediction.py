@@ -1,7 +1,6 @@
-"""From logits to scores, a label and a verdict."""
+"""From logits to the model's own scores and label. policy.py makes the verdict."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +8,19 @@ from numpy.typing import NDArray
 from whyflag.errors import ModelError
 from whyflag.model.embedding import Floats
 from whyflag.model.manifest import Manifest, Thresholds
-from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Votes
-from whyflag.text.tokens import Tokens
+from whyflag.schema import Record, Votes
 
 
-@dataclass(frozen=True)
-class Judgement:
-    scores: list[float]
-    scored: int  # the class whose probability is the score
-    label: int
-    verdict: str
+class Prediction(Record):
+    label: str
+    scores: dict[str, float]
+    scored_label: str  # the positive label; with more than two classes, the likeliest
     votes: Votes | None
-    default_target: int
+    has_tokens: bool
+
+    @property
+    def score(self) -> float:
+        return self.scores[self.scored_label]
 
 
 def probabilities(logits: Floats) -> NDArray[np.float64]:
@@ -30,25 +30,21 @@ def probabilities(logits: Floats) -> NDArray[np.float64]:
     return exponentials / exponentials.sum(-1, keepdims=True)  # type: ignore[no-any-return]
 
 
-def judge(logits: Floats, manifest: Manifest, thresholds: Thresholds | None, tokens: Tokens) -> Judgement:
+def predict(
+    logits: Floats, manifest: Manifest, thresholds: Thresholds | None, has_tokens: bool
+) -> Prediction:
     """`logits` is [M, C], the detector first."""
     scores, positive = probabilities(logits), manifest.positive
     if positive is None or thresholds is None:
         label, *others = scores.argmax(1).tolist()
     else:
         label, *others = np.where(scores[:, positive] >= thresholds.positive, positive, 1 - positive).tolist()
-    votes = Votes(agree=others.count(label), total=len(others)) if others else None
-
-    verdict, target = manifest.labels[label], label
-    # With no tokens the score is only the network's bias, which is no ground for suspicion.
-    if len(tokens) and positive is not None and thresholds is not None and thresholds.suspicious is not None:
-        outvoted = votes is not None and 2 * votes.agree < votes.total
-        if outvoted or (label != positive and scores[0, positive] >= thresholds.suspicious):
-            verdict, target = SUSPICIOUS, positive
-    if tokens.unread and target != positive:
-        verdict = INCONCLUSIVE
-    return Judgement(
-        scores[0].tolist(), label if positive is None else positive, label, verdict, votes, target
+    return Prediction(
+        label=manifest.labels[label],
+        scores=dict(zip(manifest.labels, scores[0].tolist(), strict=True)),
+        scored_label=manifest.labels[label if positive is None else positive],
+        votes=Votes(agree=others.count(label), total=len(others)) if others else None,
+        has_tokens=has_tokens,
     )
 
 

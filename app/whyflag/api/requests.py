@@ -1,0 +1,65 @@
+"""What a route takes from its request."""
+
+from collections.abc import Callable
+from email.message import Message
+from typing import Any
+
+from fastapi import Request
+from pydantic import BaseModel
+
+from whyflag.api.guards import BODY, CALLER
+from whyflag.api.parsing import Parsed
+from whyflag.errors import InvalidInputError, MediaTypeError, WhyflagError
+from whyflag.serving.pipeline import explain_all
+from whyflag.serving.service import Service
+from whyflag.serving.submission import Answer
+
+JSON = "application/json"
+_LONGEST_CONTENT_TYPE = 256  # the standard library parses its parameters in quadratic time
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def content_type(request: Request) -> tuple[str, str | None]:
+    """The media type and the declared charset."""
+    header = request.headers.get("content-type", JSON)
+    if header == JSON:
+        return JSON, None
+    if len(header) > _LONGEST_CONTENT_TYPE:
+        raise MediaTypeError(f"Content-Type is longer than {_LONGEST_CONTENT_TYPE} characters")
+    message = Message()
+    message["content-type"] = header
+    return header.partition(";")[0].strip().lower(), message.get_content_charset()
+
+
+async def parse_body(request: Request, parser: Callable[[bytes], Parsed]) -> Parsed:
+    """The body is taken out of the request, so that it is freed once it is parsed."""
+    return await service_of(request).readers.parse(request.scope[CALLER], parser, request.scope.pop(BODY))
+
+
+async def parse_json_body(request: Request, parser: Callable[[bytes], Parsed]) -> Parsed:
+    if content_type(request)[0] != JSON:
+        raise MediaTypeError(f"send JSON with the header Content-Type: {JSON}")
+    if request.scope["query_string"]:
+        raise InvalidInputError("with a JSON body, the options go in the body and not in the query")
+    return await parse_body(request, parser)
+
+
+async def answers_to(request: Request, parsed: Parsed) -> list[Answer | WhyflagError]:
+    service = service_of(request)
+    if parsed.options:
+        service.registry.get(parsed.model).check(parsed.options)
+    results = await explain_all(service, request.scope[CALLER], parsed.model, parsed.items)
+    if hits := {result.cached for result in results if isinstance(result, Answer)}:
+        # For the request's metrics and log line.
+        request.scope["whyflag.cache"] = "mixed" if len(hits) > 1 else "hit" if hits.pop() else "miss"
+    return results
+
+
+def request_schema(shape: type[BaseModel], **other_media: Any) -> dict[str, Any]:
+    """The OpenAPI description of a body that the route parses itself."""
+    content = {JSON: {"schema": shape.model_json_schema()}, **other_media}
+    return {"requestBody": {"required": True, "content": content}, "security": [{"apiKey": []}, {}]}

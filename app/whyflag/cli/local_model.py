@@ -1,0 +1,131 @@
+"""Explains the scripts of `whyflag explain`, in order, on every core."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
+from itertools import chain, islice
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+
+import whyflag
+from whyflag.cli.inputs import Item
+from whyflag.cores import usable_cores
+from whyflag.errors import WhyflagError
+from whyflag.logs.events import Script
+from whyflag.schema import Explanation, Options
+from whyflag.workers import Worker
+
+if TYPE_CHECKING:
+    from whyflag.explain.explainer import Explainer
+
+Explain = Callable[[list[Script]], list[Explanation]]
+
+_SCRIPTS_PER_CHUNK = 32
+_CHARACTERS_PER_CHUNK = 200_000
+_CHUNKS_PER_PROCESS = 4  # fewer would not repay loading the model again
+_MOST_PROCESSES = 16  # each holds torch, and about 400 MB
+
+
+class LocalModel:
+    """With enough scripts, a worker on each further core loads the model too, and takes a share of them."""
+
+    def __init__(self, model: str, options: Options, items: Iterable[Item], stack: ExitStack) -> None:
+        chunks = _chunks(items)
+        most = min(usable_cores(), _MOST_PROCESSES)
+        first = list(islice(chunks, most * _CHUNKS_PER_PROCESS if most > 1 else 0))
+        self._chunks, self._model, self._options = chain(first, chunks), model, options
+        self._workers = [Worker(_import_torch) for _ in range(len(first) // _CHUNKS_PER_PROCESS - 1)]
+        self._threads = ThreadPoolExecutor(len(self._workers) + 1)
+        stack.callback(self._threads.shutdown, cancel_futures=True)
+        for worker in self._workers:
+            stack.callback(worker.close)
+        self._starting = [self._threads.submit(worker.start) for worker in self._workers]
+        self._explainer = whyflag.load(model)
+        self._explainer.check(options)
+        self.positive_label = self._explainer.manifest.positive_label
+
+    def explained(self) -> Iterator[Item]:
+        here = partial(_explain, self._explainer, self._options)
+        engine = self._explainer.engine
+        # A GPU wants one process, and autograd spreads a large model over the cores by itself.
+        if self._workers and engine.device == "cpu" and engine.name != "autograd":
+            return self._in_parallel(here)
+        for worker in self._workers:
+            worker.close()
+        return chain.from_iterable(_explain_chunk(here, chunk) for chunk in self._chunks)
+
+    def _in_parallel(self, here: Explain) -> Iterator[Item]:
+        idle: SimpleQueue[Explain] = SimpleQueue()
+        idle.put(partial(_on_one_thread, here))
+        for worker, starting in zip(self._workers, self._starting, strict=True):
+            starting.add_done_callback(lambda _, own=worker: idle.put(partial(self._in_worker, own)))  # type: ignore[misc]
+
+        def explain_next(chunk: list[Item]) -> list[Item]:
+            explain = idle.get()
+            try:
+                return _explain_chunk(explain, chunk)
+            finally:
+                idle.put(explain)
+
+        running: deque[Future[list[Item]]] = deque()
+        for chunk in self._chunks:
+            running.append(self._threads.submit(explain_next, chunk))
+            if len(running) > _CHUNKS_PER_PROCESS * (len(self._workers) + 1):
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+
+    def _in_worker(self, worker: Worker, scripts: list[Script]) -> list[Explanation]:
+        return worker.run(partial(_load_and_explain, self._model, self._options, scripts))
+
+
+def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    characters = 0
+    for item in items:
+        chunk.append(item)
+        characters += len(item.script.text)
+        if len(chunk) == _SCRIPTS_PER_CHUNK or characters >= _CHARACTERS_PER_CHUNK:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _explain_chunk(explain: Explain, chunk: list[Item]) -> list[Item]:
+    """If the chunk fails, each script is tried alone."""
+    waiting = [item.script for item in chunk if item.result is None]
+    try:
+        results = iter(explain(waiting) if waiting else [])
+    except WhyflagError as error:
+        if len(chunk) == 1:
+            return [chunk[0].with_result(error)]
+        return [each for item in chunk for each in _explain_chunk(explain, [item])]
+    return [item.with_result(next(results)) if item.result is None else item for item in chunk]
+
+
+def _explain(explainer: "Explainer", options: Options, scripts: list[Script]) -> list[Explanation]:
+    return explainer.explain_all([each.text for each in scripts], options, [each.missing for each in scripts])
+
+
+def _on_one_thread(explain: Explain, scripts: list[Script]) -> list[Explanation]:
+    import torch
+
+    torch.set_num_threads(1)  # OpenMP keeps the number for each thread
+    return explain(scripts)
+
+
+def _import_torch() -> None:
+    """Most of a worker's start. The model waits for a first job, since a GPU would give it none."""
+    os.environ |= {"OMP_NUM_THREADS": "1", "WHYFLAG_THREADS": "1", "WHYFLAG_DEVICE": "cpu"}
+    import whyflag.explain.registry  # noqa: F401
+
+
+_load_once = cache(whyflag.load)
+
+
+def _load_and_explain(model: str, options: Options, scripts: list[Script]) -> list[Explanation]:
+    return _explain(_load_once(model), options, scripts)

@@ -1,0 +1,54 @@
+"""Puts a document and the model's finding together as one explanation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from whyflag.explain.finding import EXPLAINER_VERSION, Finding, Highlight
+from whyflag.explain.policy import decide
+from whyflag.explain.spans import spans
+from whyflag.schema import Evidence, Explanation, Layer, Notice
+from whyflag.text.document import SUBMITTED, Document
+
+
+def build_answer(
+    document: Document,
+    text_sha256: str,
+    finding: Finding,
+    missing: Sequence[Notice] = (),
+    cached: bool = False,
+) -> Explanation:
+    """`missing` says what never reached the text, such as a part of a logged script."""
+    prediction, thresholds, after = finding.prediction, finding.thresholds, finding.score_without_spans
+    unread = [*missing, *document.unread, *finding.unread]
+    highlights: defaultdict[int, list[Highlight]] = defaultdict(list)
+    for highlight in finding.highlights:
+        highlights[highlight.layer].append(highlight)
+    return Explanation(
+        model=finding.model,
+        explainer_version=EXPLAINER_VERSION,
+        text_sha256=text_sha256,
+        verdict=decide(prediction, thresholds, unread),
+        label=prediction.label,
+        score=prediction.score,
+        threshold=thresholds.positive if thresholds else None,
+        scores=prediction.scores,
+        votes=prediction.votes,
+        method=finding.method,
+        target=finding.target,
+        spans=spans(document.text, highlights[SUBMITTED]),
+        layers=[
+            Layer(
+                kind=layer.kind,
+                parent=None if layer.parent == SUBMITTED else layer.parent,
+                start=layer.start,
+                end=layer.end,
+                text=layer.text,
+                spans=spans(layer.text, highlights.get(number, [])),
+            )
+            for number, layer in enumerate(document.layers)
+        ],
+        indicators=document.indicators,
+        evidence=None if after is None else Evidence(score_without_spans=after),
+        warnings=[*unread, *document.warnings, *finding.warnings],
+        cached=cached,
+    )

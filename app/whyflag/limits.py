@@ -1,0 +1,18 @@
+"""The limits that no setting changes. `GET /models` shows them, and docs/operations.md explains them."""
+
+MAX_TEXT_CHARACTERS = 8_000_000
+MAX_TOP_K = 100
+
+# Past these, the rest of a text is left unread, and its answer says so.
+MAX_TOKENS = 4_000_000
+MAX_DISTINCT_WORDS = 250_000
+MAX_LAYERS = 50_000
+MAX_LAYER_DEPTH = 8
+MAX_INDICATORS = 50_000
+DECODED_PER_CHARACTER = 4  # a text's own allowance of decoded characters, for each of its own
+SPARE_DECODED_CHARACTERS = 500_000  # a further allowance, which the texts of one request share
+
+# Parsed, a value or an element takes up to fifty times its size.
+MAX_JSON_VALUES = 2_000_000
+MAX_XML_ELEMENTS = 100_000
+MAX_XML_NAMESPACE_CHARACTERS = 200  # the parser copies a namespace into the name of every element

@@ -1,0 +1,1 @@
+"""Log records to the scripts in them. Nothing here judges a script."""

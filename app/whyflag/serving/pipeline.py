@@ -1,0 +1,156 @@
+"""One request, from its texts to their answers: the cache, admission, the model and the policy."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from whyflag.errors import OverloadedError, TooLargeError, WhyflagError
+from whyflag.explain.answer import build_answer
+from whyflag.explain.explainer import Explainer
+from whyflag.explain.finding import Finding
+from whyflag.limits import SPARE_DECODED_CHARACTERS
+from whyflag.serving.admission import Claim
+from whyflag.serving.cache import cache_key
+from whyflag.serving.concurrency import for_each
+from whyflag.serving.finder import Finder, Found
+from whyflag.serving.service import Service
+from whyflag.serving.sizes import Size, estimated_tokens
+from whyflag.serving.submission import Answer, Submission
+from whyflag.text.allowance import allowed_characters, needs_more_spare
+from whyflag.text.document import Document
+
+_LEAST_WINDOW = 16  # a request's small texts in progress at once; a GPU's larger batches get more
+_TOKENS_PER_PLACE = 2048
+
+
+async def explain_all(
+    service: Service, caller: str, model: str, items: Sequence[Submission | WhyflagError]
+) -> list[Answer | WhyflagError]:
+    """A result for each item. A bad one gets its own error, and a refusal is raised for the whole request."""
+    service.check_healthy()
+    explainer = service.registry.get(model)
+    entries = [_entry(explainer, item) for item in items]
+    with Claim(service.admission, caller) as claim:
+        await _Pipeline(service, caller, explainer, claim).run(
+            [each for each in entries if isinstance(each, _Entry)]
+        )
+    results = [each.result if isinstance(each, _Entry) else each for each in entries]
+    for result in results:
+        if isinstance(result, Answer):
+            service.metrics.verdicts.labels(model, result.verdict).inc()
+    return [result for result in results if result is not None]
+
+
+@dataclass
+class _Entry:
+    submission: Submission
+    key: str
+    result: Answer | WhyflagError | None = None
+
+    @property
+    def size(self) -> Size:
+        return Size.of(estimated_tokens(self.submission.characters))
+
+
+def _entry(explainer: Explainer, item: Submission | WhyflagError) -> _Entry | WhyflagError:
+    if isinstance(item, WhyflagError):
+        return item
+    try:
+        explainer.check(item.options)
+    except WhyflagError as error:
+        return error
+    return _Entry(item, cache_key(explainer, item.sha256, item.options))
+
+
+class _Pipeline:
+    def __init__(self, service: Service, caller: str, explainer: Explainer, claim: Claim) -> None:
+        self._service, self._caller, self._explainer, self._claim = service, caller, explainer, claim
+        self._findings: dict[str, Finding] = {}  # by cache key
+        self._spare: int | None = (
+            None  # what is left of the request's spare decoding; None until it is needed
+        )
+        self._answer_bytes = 0
+
+    async def run(self, entries: list[_Entry]) -> None:
+        window = max(_LEAST_WINDOW, self._service.settings.batch_tokens // _TOKENS_PER_PLACE)
+        lengths = {each.key: each.submission.characters for each in entries}
+        # The cache comes before admission, so that a hit is answered however busy the model is.
+        await for_each(self._look_up, (list(lengths), window))
+        self._claim.update(
+            {key: estimated_tokens(n) for key, n in lengths.items() if key not in self._findings}
+        )
+
+        small, larger = (
+            [each for each in entries if (each.size > Size.SMALL) == wanted] for wanted in (0, 1)
+        )
+        await for_each(self._settle, (small, window), (larger, 1))
+        # Texts that decode to more than their own allowance share the spare, in the request's order.
+        self._spare = SPARE_DECODED_CHARACTERS
+        for entry in entries:
+            if entry.result is None:
+                await self._settle(entry)
+
+    async def _look_up(self, key: str) -> None:
+        if finding := await self._service.cache.get(key):
+            self._findings[key] = finding
+
+    async def _settle(self, entry: _Entry) -> None:
+        self._service.readers.texts_in_progress += 1
+        try:
+            entry.result = await self._answer(entry)
+        except OverloadedError:
+            raise
+        except WhyflagError as error:
+            entry.result = error.with_traceback(None)
+        finally:
+            self._service.readers.texts_in_progress -= 1
+        if entry.result is not None:
+            self._claim.update({entry.key: 0})
+        if isinstance(entry.result, Answer):
+            self._answer_bytes += len(entry.result.json)
+            if self._answer_bytes > (most := self._service.settings.max_answer_bytes):
+                raise TooLargeError(f"the answer would be larger than {most:,} bytes; send less at once")
+
+    async def _answer(self, entry: _Entry) -> Answer | None:
+        """None if the text has to wait for the spare."""
+        service, submission, spare = self._service, entry.submission, self._spare
+        if finding := self._findings.get(entry.key):
+            document = await service.readers.document(
+                self._caller, self._explainer, submission.utf8, spare or 0
+            )
+            if not needs_more_spare(document):
+                return await self._write(submission, document, finding, cached=True)
+            if spare is None:
+                return None
+        found = await service.in_progress.run((entry.key, spare), partial(self._find, entry, spare))
+        if found is None:
+            return None
+        if not needs_more_spare(found[0]):
+            self._findings[entry.key] = found[1]
+        return await self._write(submission, *found, cached=False)
+
+    async def _find(self, entry: _Entry, spare: int | None) -> Found | None:
+        def claim(tokens: int) -> None:
+            self._claim.update({entry.key: tokens})
+
+        found = await Finder(self._service, self._caller, self._explainer, entry.submission, claim).find(
+            spare
+        )
+        if found and not needs_more_spare(found[0]):  # or the finding would hold for this request only
+            await self._service.cache.put(entry.key, found[1])
+        return found
+
+    async def _write(
+        self, submission: Submission, document: Document, finding: Finding, cached: bool
+    ) -> Answer:
+        def write() -> Answer:
+            with self._service.metrics.stage_seconds.labels("spans").time():
+                explanation = build_answer(document, submission.sha256, finding, submission.missing, cached)
+                return submission.answer(explanation, document.text)
+
+        decoded = sum(len(layer.text) for layer in document.layers)
+        if self._spare:
+            self._spare = max(0, self._spare - max(0, decoded - allowed_characters(submission.characters, 0)))
+        is_small = Size.of(estimated_tokens(submission.characters + decoded)) == Size.SMALL
+        return write() if is_small else await asyncio.to_thread(write)

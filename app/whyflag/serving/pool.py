@@ -1,0 +1,98 @@
+"""The worker processes that parse bodies and read texts."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from typing import TypeVar
+
+from whyflag.cores import usable_cores
+from whyflag.errors import WorkerError
+from whyflag.serving.fairness import FairSemaphore
+from whyflag.serving.metrics import Metrics
+from whyflag.settings import Settings
+from whyflag.workers import Worker
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_FEWEST_WORKERS = 2  # one is always kept for short jobs
+_MOST_DEFAULT_WORKERS = 8  # more would only wait for the model
+
+
+class WorkerPool:
+    """A process starts when it is first needed. One that dies fails only its own job, and is replaced."""
+
+    def __init__(self, setup: Callable[[], None], settings: Settings, metrics: Metrics) -> None:
+        self.size = settings.workers or max(_FEWEST_WORKERS, min(usable_cores(), _MOST_DEFAULT_WORKERS))
+        self._workers = [
+            Worker(setup, settings.worker_seconds, settings.worker_memory_bytes) for _ in range(self.size)
+        ]
+        self._idle = list(self._workers)  # a stack, so that a light load keeps to the processes that it has
+        self._any_job, self._long_job = FairSemaphore(self.size), FairSemaphore(self.size - 1)
+        self._threads = ThreadPoolExecutor(self.size, "whyflag-worker")  # each waits for one process
+        self._metrics = metrics
+        self._recovering: set[asyncio.Task[None]] = set()
+        metrics.busy_workers.set_function(lambda: self.size - len(self._idle))
+
+    def start(self) -> None:
+        """Start the first processes now, so that the first requests do not wait for them."""
+        list(self._threads.map(Worker.start, self._idle[-_FEWEST_WORKERS:]))
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+        self._threads.shutdown(wait=False)
+
+    async def run(self, caller: str, job: Callable[[], Result], *, is_long: bool) -> Result:
+        """If this is cancelled, a long job's process is killed. A short job costs less than a new process."""
+        slots = await self._acquire(caller, is_long)
+        worker, loop = self._idle.pop(), asyncio.get_running_loop()
+        running = loop.run_in_executor(self._threads, copy_context().run, worker.run, job)
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            if is_long:
+                worker.kill()
+            raise
+        except WorkerError as error:
+            logger.warning("a worker failed: %s", error)
+            self._metrics.worker_failures.labels(error.cause).inc()
+            raise
+        finally:
+            if running.done() and worker.is_running:
+                self._free(worker, slots)
+            else:
+                task = asyncio.create_task(self._free_when_ready(worker, running, slots))
+                self._recovering.add(task)
+                task.add_done_callback(self._recovering.discard)
+
+    async def _acquire(self, caller: str, is_long: bool) -> list[FairSemaphore]:
+        held: list[FairSemaphore] = []
+        try:
+            for slots in [self._long_job, self._any_job] if is_long else [self._any_job]:
+                await slots.acquire(caller)
+                held.append(slots)
+        except asyncio.CancelledError:
+            for slots in held:
+                slots.release()
+            raise
+        return held
+
+    async def _free_when_ready(
+        self, worker: Worker, running: Awaitable[object], slots: list[FairSemaphore]
+    ) -> None:
+        """After its job has ended and its process has been replaced, so that no request waits for either."""
+        with suppress(Exception):  # its request has the error, or has gone
+            await running
+        with suppress(Exception):  # the next job tries again, and reports the fault
+            await asyncio.get_running_loop().run_in_executor(self._threads, worker.start)
+        self._free(worker, slots)
+
+    def _free(self, worker: Worker, slots: list[FairSemaphore]) -> None:
+        self._idle.append(worker)
+        for each in slots:
+            each.release()

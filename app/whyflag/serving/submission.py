@@ -1,0 +1,59 @@
+"""A text as the service takes it, and its answer as the service gives it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from whyflag.errors import WhyflagError
+from whyflag.schema import EventResult, Explanation, Notice, Options, TextExplanation
+from whyflag.text.checks import checked_utf8
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Already JSON: as objects, a request's answers could take several times the memory."""
+
+    json: bytes
+    verdict: str
+    label: str
+    score: float
+    scores: dict[str, float]
+    cached: bool
+
+
+@dataclass(frozen=True)
+class Submission:
+    utf8: bytes  # one emoji would make the whole `str` four times as large
+    characters: int
+    sha256: str
+    options: Options
+    file_sha256: str | None = None
+    with_text: bool = False
+    records: list[int] | None = None  # the log records that it came from
+    missing: Sequence[Notice] = ()  # the parts that they lacked
+
+    def answer(self, explanation: Explanation, text: str) -> Answer:
+        if self.file_sha256:
+            explanation = explanation.model_copy(update={"file_sha256": self.file_sha256})
+        if self.records is not None:
+            explanation = EventResult(**dict(explanation), text=text, records=self.records)
+        elif self.with_text:
+            explanation = TextExplanation(**dict(explanation), text=text)
+        return Answer(
+            explanation.__pydantic_serializer__.to_json(explanation),
+            explanation.verdict,
+            explanation.label,
+            explanation.score,
+            explanation.scores,
+            explanation.cached,
+        )
+
+
+def submit(text: Any, options: Options, **fields: Any) -> Submission | WhyflagError:
+    """The error of a bad text is returned, so that it can fail alone."""
+    try:
+        utf8 = checked_utf8(text)
+    except WhyflagError as error:
+        return type(error)(str(error))  # a new one, which holds no reference to the text
+    return Submission(utf8, len(text), hashlib.sha256(utf8).hexdigest(), options, **fields)

@@ -1,0 +1,171 @@
+"""A worker process that runs one job at a time, within limits on time and memory.
+
+`ProcessPoolExecutor` would not do: when one of its workers dies, it fails every job, and it can stop none.
+"""
+
+import atexit
+import logging
+import multiprocessing
+import os
+import pickle
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, TypeVar
+
+from whyflag.errors import WhyflagError, WorkerError, WorkerMemoryError, WorkerTimeError
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_START_SECONDS = 120
+_STATM = Path("/proc/self/statm")
+_MOST_KEPT_BYTES = 64_000_000  # Python seldom gives memory back, so a worker that has grown more is replaced
+
+
+class Worker:
+    """One thread at a time may use it, but any may `kill` it. Jobs and their results must pickle."""
+
+    def __init__(
+        self, setup: Callable[[], object], seconds: float | None = None, memory_bytes: int | None = None
+    ) -> None:
+        self._setup, self._seconds, self._memory_bytes = setup, seconds, memory_bytes
+        self._process: BaseProcess | None = None
+        self._socket: socket.socket | None = None
+        self._is_killed = self._is_closed = False
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and not self._is_killed and self._process.is_alive()
+
+    def start(self) -> None:
+        """Start a process unless one is running, and wait until it is ready."""
+        if self.is_running:
+            return
+        self._discard()
+        self._is_killed = False
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            # Spawned, since a fork would copy the model's threads and break CUDA.
+            process = multiprocessing.get_context("spawn").Process(target=_serve, args=[theirs], daemon=True)
+            process.start()
+        self._process = process
+        atexit.register(process.kill)
+        if self._is_closed or self._is_killed:
+            process.kill()
+        self._exchange((self._setup, self._memory_bytes), _START_SECONDS)
+
+    def run(self, job: Callable[[], Result]) -> Result:
+        self.start()
+        result: Result = self._exchange(job, self._seconds)
+        return result
+
+    def kill(self) -> None:
+        """A job in progress then fails, and the next starts a new process."""
+        self._is_killed = True
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self.kill()
+
+    def _exchange(self, message: object, seconds: float | None) -> Any:
+        assert self._socket is not None
+        self._socket.settimeout(seconds)
+        try:
+            _send(self._socket, message)
+            result, is_last = _receive(self._socket)
+        except TimeoutError:
+            self._discard()
+            raise WorkerTimeError(f"reading the input took more than {seconds:g} seconds") from None
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._discard()
+            raise WorkerError("the process that was reading the input has died") from None
+        if is_last:
+            self._discard()
+        if isinstance(result, _Fault):
+            logger.error("a job failed", extra={"fields": vars(result)})
+            raise WorkerError(f"reading the input failed ({result.error})")
+        if isinstance(result, WhyflagError):
+            raise result
+        return result
+
+    def _discard(self) -> None:
+        if self._socket is not None:
+            self._socket.close()
+        if self._process is not None:
+            self._process.kill()
+            self._process.join()
+            atexit.unregister(self._process.kill)
+        self._process = self._socket = None
+
+
+class _Fault:
+    """An unexpected exception. Its message can quote a script, so only its type and its place are kept."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = type(error).__name__
+        self.trace = [f"{at.filename}:{at.lineno}" for at in traceback.extract_tb(error.__traceback__)]
+
+
+def _send(connection: socket.socket, message: object) -> None:
+    # Straight to the socket, so that large bytes and arrays are not copied first.
+    with connection.makefile("wb") as stream:
+        pickle.dump(message, stream, protocol=5)
+
+
+def _receive(connection: socket.socket) -> Any:
+    with connection.makefile("rb") as stream:
+        return pickle.load(stream)
+
+
+def _serve(connection: socket.socket) -> None:
+    # A signal to the whole group is for the parent, which still needs its workers while it finishes.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    with suppress(EOFError, OSError, MemoryError):  # the parent sees the connection close
+        setup, memory_bytes = _receive(connection)
+        failure = _attempt(setup)
+        _send(connection, (failure, failure is not None))
+        _, resident_at_start = _memory_in_use()
+        if memory_bytes:
+            _limit_memory(memory_bytes)
+        while True:
+            result = _attempt(lambda: _receive(connection)())
+            has_grown = bool(memory_bytes) and _memory_in_use()[1] > resident_at_start + _MOST_KEPT_BYTES
+            _send(connection, (result, has_grown or isinstance(result, WorkerMemoryError)))
+            del result
+
+
+def _attempt(job: Callable[[], object]) -> object:
+    try:
+        return job()
+    except WhyflagError as error:
+        return error.with_traceback(None)
+    except MemoryError:
+        return WorkerMemoryError("reading the input takes more memory than the limit allows")
+    except Exception as error:
+        return _Fault(error)
+
+
+def _memory_in_use() -> tuple[int, int]:
+    """The bytes of address space, and those that are resident. Both are 0 except on Linux."""
+    if sys.platform != "linux":
+        return 0, 0
+    mapped, resident, *_ = map(int, _STATM.read_bytes().split())
+    return mapped * os.sysconf("SC_PAGE_SIZE"), resident * os.sysconf("SC_PAGE_SIZE")
+
+
+def _limit_memory(added_bytes: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        wanted, (_, hard) = _memory_in_use()[0] + added_bytes, resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (wanted if hard < 0 else min(wanted, hard), hard))

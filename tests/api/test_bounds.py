@@ -1,0 +1,158 @@
+"""Costly requests get a refusal or a bounded answer, and ordinary ones of the same size are served."""
+
+import json
+import socket
+import sys
+from contextlib import ExitStack
+
+import httpx
+import psutil
+import pytest
+from fastapi.testclient import TestClient
+
+from load_tests.benchmark_bounds import cost_of
+from load_tests.costly_bodies import BODIES, ecs_record, inflating, packed
+from load_tests.measure import SCRIPT
+from load_tests.processes import ROOT, whyflag_server
+from load_tests.traffic import Connection, distinct
+from tests.events import as_xml
+from tests.support import CRADLE, HARMLESS, metric
+from whyflag.api.app import create_app
+from whyflag.schema import Limits
+from whyflag.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def plain():
+    with whyflag_server(threads=1) as process:
+        yield process
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("a long key over 40,000 children", 200),
+        ("a long namespace over 40,000 names", 413),
+        ("44 MB of short strings", 413),
+        ("45 MB of empty lists in _raw", 413),
+        ("4.5 million XML elements", 413),
+        ("punycode", 415),
+    ],
+)
+def test_a_costly_body_takes_little_memory(plain, name, status):
+    cost = cost_of(plain, BODIES[name]())
+    assert (cost.status, cost.added_megabytes < 500) == (status, True)
+    with httpx.Client(base_url=plain.url) as client:  # it was the rule that refused, not the last resort
+        assert metric(client, "whyflag_worker_failures_total") == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads each thread's CPU time")
+def test_with_one_thread_no_other_spins(plain):
+    def seconds():
+        return {
+            each.id: each.user_time + each.system_time for each in psutil.Process(plain.process.pid).threads()
+        }
+
+    connection, before = Connection(plain), seconds()
+    assert {connection.explain(distinct())[0] for _ in range(150)} == {200}
+    spent = {thread: total - before.get(thread, 0) for thread, total in seconds().items()}
+    del spent[plain.process.pid]  # the event loop
+    *others, model = sorted(spent.values())
+    assert sum(others) < 0.1 * model
+
+
+def test_a_script_under_a_long_key_is_still_found(client):
+    record = {"k" * 5000: {"parent": {"CommandLine": HARMLESS}, "process": {"command_line": CRADLE}}}
+    assert client.post("/explain/events", json={"events": [record]}).json()["results"][0]["text"] == CRADLE
+
+
+def test_a_record_past_a_limit_fails_alone(client):
+    events = [f"<Event>{'<a/>' * 100_001}</Event>", as_xml("<" * 100_001 + f' xmlns="{"a" * 300}"', 1, 1)]
+    refused, answered = client.post("/explain/events", json={"events": events}).json()["results"]
+    assert (refused["error"]["code"], answered["records"], "verdict" in answered) == ("too_large", [1], True)
+
+
+def test_commas_inside_strings_are_not_values(client):
+    assert client.post("/explain", json={"text": '#",' * 2_100_000}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("charset", "status"),
+    [
+        *[
+            (name, 415)
+            for name in ["punycode", "IDNA", "unicode-escape", "zlib", "rot13", "a" * 300, "utf-9"]
+        ],
+        *[
+            (name, 200)
+            for name in ["UTF-8", "utf-16-le", "Windows-1251", "KOI8-U", "Shift_JIS", "ISO-8859-1"]
+        ],
+    ],
+)
+def test_only_real_character_sets_are_decoded(client, charset, status):
+    response = client.post(
+        "/explain", content=b"ab", headers={"Content-Type": f"text/plain; charset={charset}"}
+    )
+    assert response.status_code == status
+
+
+def test_as_many_ordinary_records_as_the_limit_says_are_answered(client):
+    most = client.get("/models").json()["limits"]["max_event_records"]
+    events = [ecs_record(number % 300) for number in range(most)]
+    results = client.post("/explain/events", content=json.dumps({"events": events}, indent=1)).json()[
+        "results"
+    ]
+    assert [each["text"] for each in results] == [f"Get-Item {number % 300}" for number in range(most)]
+    assert client.post("/explain/events", json={"events": [{}] * (most + 1)}).status_code == 413
+
+
+@pytest.mark.parametrize("were_cached", [False, True])
+def test_a_requests_texts_share_one_allowance(client, were_cached):
+    texts = [inflating(number) for number in range(4)]
+    for text in texts * were_cached:
+        client.post("/explain", json={"text": text})
+    response = client.post("/explain/batch", json={"texts": [*texts, packed(CRADLE), HARMLESS]})
+    results = response.json()["results"]
+    assert len(response.content) < 650_000
+    assert [each["verdict"] for each in results] == ["benign", *["inconclusive"] * 3, "malicious", "benign"]
+    assert "Send this one alone" in results[1]["warnings"][0]["message"]
+    alone = client.post("/explain", json={"text": texts[1]}).json()
+    assert (alone["verdict"], alone["cached"], len(alone["layers"][0]["text"])) == (
+        "benign",
+        were_cached,
+        477_012,
+    )
+
+
+def test_well_compressed_scripts_are_read_whole_in_a_batch(client):
+    texts = [packed(f"{'Get-Date;' * 3000} {CRADLE} #{number}") for number in range(5)]
+    results = client.post("/explain/batch", json={"texts": texts}).json()["results"]
+    assert [(each["verdict"], each["warnings"]) for each in results] == [("malicious", [])] * 5
+
+
+def test_an_answer_past_its_limit_is_refused_and_not_counted(registry):
+    with TestClient(create_app(Settings(max_answer_bytes=20_000), registry)) as client:
+        statuses = [
+            client.post("/explain/events", json={"events": [{"ScriptBlockText": SCRIPT}] * count}).status_code
+            for count in (10, 2)
+        ]
+        assert (statuses, metric(client, "whyflag_verdicts_total")) == ([413, 200], 2)
+
+
+@pytest.mark.parametrize("key", ["first", "second"])
+def test_stalled_uploads_give_way(key):
+    header = "POST /explain HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer first\r\n"
+    header += "Content-Length: 9000000\r\n\r\n"
+    with whyflag_server(max_body_bytes=9_000_000, api_keys="first,second") as server, ExitStack() as stack:
+        uploads = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60)) for _ in range(5)
+        ]
+        for upload in uploads:
+            upload.sendall(header.encode() + b" " * 8_999_999)
+        assert uploads[0].recv(100).startswith(b"HTTP/1.1 429")
+        assert Connection(server, key).explain(f"#{' ' * 500_000}\n{CRADLE}")[1]["verdict"] == "malicious"
+
+
+def test_models_shows_every_limit_and_the_manual_explains_it(client):
+    shown, manual = client.get("/models").json()["limits"], (ROOT / "docs/operations.md").read_text()
+    assert [name for name in Limits.model_fields if not shown[name] or f"`{name}`" not in manual] == []

@@ -1,0 +1,101 @@
+import asyncio
+import os
+import sys
+import time
+from functools import partial
+
+import pytest
+
+from whyflag.cores import usable_cores
+from whyflag.errors import InvalidInputError, WorkerError
+from whyflag.serving.metrics import Metrics
+from whyflag.serving.pool import WorkerPool
+from whyflag.settings import Settings
+from whyflag.text.checks import checked_utf8
+
+pytestmark = pytest.mark.anyio
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="memory is limited on Linux only")
+
+FOREVER = partial(time.sleep, 600)
+
+
+@pytest.fixture
+def make_pool(request):
+    def make(**settings):
+        pool = WorkerPool(os.getpid, Settings(workers=2, **settings), metrics := Metrics())
+        request.addfinalizer(pool.close)
+        return pool, metrics
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("job", "status", "cause"),
+    [
+        (partial(os._exit, 1), 500, "fault"),
+        (FOREVER, 504, "time"),
+        pytest.param(partial(bytearray, 400_000_000), 413, "memory", marks=linux_only),
+    ],
+    ids=["dies", "time", "memory"],
+)
+async def test_a_failed_worker_fails_only_its_own_job_and_is_replaced(make_pool, job, status, cause):
+    pool, metrics = make_pool(worker_seconds=3)
+    first = await pool.run("a", os.getpid, is_long=True)
+    failed, *others = await asyncio.gather(
+        pool.run("a", job, is_long=True),
+        *(pool.run("b", partial(abs, -n), is_long=False) for n in range(50)),
+        return_exceptions=True,
+    )
+    assert (failed.status, others) == (status, list(range(50)))
+    assert metrics.registry.get_sample_value("whyflag_worker_failures_total", {"cause": cause}) == 1
+    assert await pool.run("a", os.getpid, is_long=True) != first
+
+
+async def test_a_job_within_the_limits_keeps_its_worker(make_pool):
+    pool, _ = make_pool()
+    first = await pool.run("a", os.getpid, is_long=True)
+    assert len(await pool.run("a", partial(bytes, 20_000_000), is_long=True)) == 20_000_000
+    with pytest.raises(InvalidInputError, match="must be a string"):
+        await pool.run("a", partial(checked_utf8, 7), is_long=True)
+    assert await pool.run("a", os.getpid, is_long=True) == first
+
+
+async def test_a_fault_in_a_job_quotes_no_text(make_pool, caplog):
+    pool, _ = make_pool()
+    with pytest.raises(WorkerError, match="ValueError") as caught:
+        await pool.run("a", partial(int, "hunter2"), is_long=False)
+    assert caplog.records
+    assert "hunter2" not in str(caught.value) + str([vars(record) for record in caplog.records])
+
+
+async def test_long_jobs_leave_a_worker_for_short_ones_and_end_with_their_requests(make_pool):
+    pool, _ = make_pool(worker_seconds=900)
+    long_jobs = [asyncio.create_task(pool.run("a", FOREVER, is_long=True)) for _ in range(3)]
+    await asyncio.sleep(0)
+    async with asyncio.timeout(120):
+        assert await pool.run("a", partial(abs, -1), is_long=False) == 1
+        for job in long_jobs:
+            job.cancel()
+        assert await pool.run("a", partial(abs, -2), is_long=True) == 2
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"cpu.max": "100000 100000\n"},
+        {"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"},
+    ],
+)
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, files):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    assert usable_cores(tmp_path) == 64
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    assert usable_cores(tmp_path) == 1
+
+
+@pytest.mark.parametrize(("cores", "workers"), [(1, 2), (4, 4), (64, 8)])
+def test_the_pool_is_sized_from_the_cores(monkeypatch, cores, workers):
+    monkeypatch.setattr("whyflag.serving.pool.usable_cores", lambda: cores)
+    assert WorkerPool(os.getpid, Settings(), Metrics()).size == workers
