@@ -13,7 +13,7 @@ CMD ["whyflag", "serve", "--host", "0.0.0.0"]
 # torch's usual Linux build brings its own CUDA libraries; the host gives only the driver.
 FROM base AS gpu
 RUN pip install ".[gpu]"
-ENV WHYFLAG_DEVICE=cuda WHYFLAG_BATCH_TOKENS=131072 WHYFLAG_MAX_QUEUED_TOKENS=250000 NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV WHYFLAG_DEVICE=cuda WHYFLAG_BATCH_TOKENS=131072 NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001
 
 FROM base AS cpu

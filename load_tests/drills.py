@@ -60,7 +60,7 @@ def redis_faults(requests: int) -> dict[str, Tally]:
 
 
 def sigterm_with_a_full_queue(clients: int) -> tuple[dict[str, int], int, float]:
-    """The outcomes, how many texts were still queued at the signal, and the seconds to exit."""
+    """The outcomes, how many requests were in progress at the signal, and the seconds to exit."""
     with whyflag_server() as server, ThreadPoolExecutor(clients) as pool:
         texts = [distinct(script_of(400_000)) for _ in range(clients)]
         answers = [pool.submit(Connection(server).explain, text) for text in texts]
@@ -69,10 +69,9 @@ def sigterm_with_a_full_queue(clients: int) -> tuple[dict[str, int], int, float]
             lines = httpx.get(f"{server.url}/metrics", timeout=60).text.splitlines()
             return round(sum(float(line.rpartition(" ")[2]) for line in lines if line.startswith(name)))
 
-        # Each request has been let in or refused once it has reached the cache or had its 429.
-        refused = 'whyflag_requests_total{route="/explain",status="429"}'
-        wait_until(lambda: total("whyflag_cache_lookups_total") + total(refused) == clients)
-        queued, started = total("whyflag_queue_depth"), time.perf_counter()
+        # A request is let in or refused as soon as it has asked the cache.
+        wait_until(lambda: total("whyflag_cache_lookups_total") == clients)
+        queued, started = clients - total('whyflag_requests_total{route="/explain"'), time.perf_counter()
         server.process.terminate()
         server.process.wait(60)
         outcomes = Counter(
@@ -118,7 +117,7 @@ def main() -> None:
             f"Redis {name}: {tally.counts};",
             f"median {1000 * tally.percentile(0.5):.1f} ms, slowest {1000 * tally.percentile(1):.1f} ms",
         )
-    print("SIGTERM: {}, with {} queued; exit after {:.1f} s".format(*sigterm_with_a_full_queue(40)))
+    print("SIGTERM: {}, with {} in progress; exit after {:.1f} s".format(*sigterm_with_a_full_queue(40)))
     print("A worker killed: its request got {}, the others {}, and a retry {}".format(*worker_killed(500)))
     print("Resident: {:.0f} MB at 2,000 requests, {:.0f} MB at 20,000".format(*memory_growth(2000, 20_000)))
 

@@ -101,6 +101,7 @@ class Limits(Record):
     max_json_values: int | None = None
     max_xml_elements: int | None = None
     max_xml_namespace_characters: int | None = None
+    queue_seconds: float | None = None
     max_queued_medium_tokens: int | None = None
     max_queued_large_tokens: int | None = None
     max_tokens: int | None = None

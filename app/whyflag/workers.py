@@ -132,8 +132,8 @@ def _serve(connection: socket.socket) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(EOFError, OSError, MemoryError):  # the parent sees the connection close
         setup, memory_bytes = _receive(connection)
-        failure = _attempt(setup)
-        _send(connection, (failure, failure is not None))
+        outcome = _attempt(setup)
+        _send(connection, (outcome, isinstance(outcome, _Fault | WhyflagError)))
         _, resident_at_start = _memory_in_use()
         if memory_bytes:
             _limit_memory(memory_bytes)

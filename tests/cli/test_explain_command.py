@@ -18,6 +18,7 @@ from whyflag.workers import Worker
 
 SCRIPT = f"# note\r\necho '\U0001f600'; {CRADLE}"
 HOSTILE = f"echo '<!-- <b>x</b> & \x1b[2J \u202e'; {CRADLE}"
+PROCESS_WIDE = ["whyflag.cli.serve.configure_logging", "torch.set_num_threads"]
 
 
 @pytest.fixture
@@ -161,14 +162,8 @@ def test_sarif_regions_land_on_the_spans_after_an_emoji_and_crlf(run, powershell
 )
 def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
     monkeypatch.setenv("WHYFLAG_API_KEYS", keys)
-    for name in [
-        "uvicorn.run",
-        "whyflag.serving.logs.configure_logging",
-        "whyflag.serving.process.tune_process",
-        "whyflag.serving.process.freeze_loaded_objects",
-    ]:
-        monkeypatch.setattr(name, lambda *arguments, **options: None)
-    monkeypatch.setattr("whyflag.api.app.create_app", Mock())
+    for name in ["uvicorn.run", "whyflag.api.app.create_app", *PROCESS_WIDE]:
+        monkeypatch.setattr(name, Mock())
     assert main(["serve", "--host", host]) == 0
     assert ("NO API KEYS" in caplog.text) == warns
 
@@ -176,12 +171,8 @@ def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
 def test_a_servers_collections_pass_over_what_it_loaded(monkeypatch, request):
     request.addfinalizer(gc.unfreeze)
     walked = []
-    for name in [
-        "whyflag.serving.logs.configure_logging",
-        "whyflag.serving.process.tune_process",
-        "whyflag.serving.pool.WorkerPool.start",
-    ]:
-        monkeypatch.setattr(name, lambda *arguments: None)
+    for name in [*PROCESS_WIDE, "whyflag.serving.pool.WorkerPool.start"]:
+        monkeypatch.setattr(name, Mock())
     monkeypatch.setattr("uvicorn.run", lambda app, **options: walked.append(len(gc.get_objects())))
     assert main(["serve"]) == 0
     assert walked[0] < 1000

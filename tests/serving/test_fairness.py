@@ -1,4 +1,6 @@
 import asyncio
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,21 +13,33 @@ from whyflag.serving.sizes import Size
 
 def admitted(admission, caller, tokens=100):
     """How many more requests of that size the caller gets in."""
-    for count in range(10_000):
-        try:
+    count = 0
+    with suppress(OverloadedError):
+        while count < 10_000:
             Claim(admission, caller).update({"text": tokens})
-        except OverloadedError:
-            return count
+            count += 1
+    return count
 
 
 def test_each_newcomer_gets_an_equal_share_up_to_a_hard_limit():
-    admission = Admission(1200)
+    admission = Admission(1200, 1)
     assert [admitted(admission, caller) for caller in "abcde"] == [12, 6, 4, 2, 0]
-    assert admitted(admission, "a", tokens=9000) == 2  # the next class has a budget of its own
+    assert admitted(admission, "a", tokens=9000) == 1  # the next class has a budget of its own
+
+
+@pytest.mark.parametrize(("seconds", "room"), [(0.001, 80), (0.025, 40), (10, 10)])
+def test_the_queue_holds_what_is_answered_in_its_time(monkeypatch, seconds, room):
+    admission, now = Admission(8000, queue_seconds=1), [0]
+    monkeypatch.setattr("whyflag.serving.admission.time", SimpleNamespace(monotonic=lambda: now[0]))
+    for _ in range(50):
+        with Claim(admission, "a") as claim:
+            claim.update({"text": 100})
+            now[0] += seconds
+    assert admitted(admission, "a") == pytest.approx(room, abs=1)
 
 
 def test_a_claim_moves_to_its_real_class_and_can_be_refused_there():
-    admission = Admission(1000)
+    admission = Admission(1000, 1)
     with Claim(admission, "a") as first, Claim(admission, "a") as second:
         first.update({"text": 500}), second.update({"text": 400})
         first.update({"text": 100_000})

@@ -14,6 +14,7 @@ import whyflag
 from whyflag.cli.inputs import Item
 from whyflag.cores import usable_cores
 from whyflag.errors import WhyflagError
+from whyflag.interpreter import loading_for_good, switch_threads_promptly
 from whyflag.logs.events import Script
 from whyflag.schema import Explanation, Options
 from whyflag.workers import Worker
@@ -43,7 +44,7 @@ class LocalModel:
         for worker in self._workers:
             stack.callback(worker.close)
         self._starting = [self._threads.submit(worker.start) for worker in self._workers]
-        self._explainer = whyflag.load(model)
+        self._explainer = _load(model)
         self._explainer.check(options)
         self.positive_label = self._explainer.manifest.positive_label
 
@@ -58,6 +59,7 @@ class LocalModel:
         return chain.from_iterable(_explain_chunk(here, chunk) for chunk in self._chunks)
 
     def _in_parallel(self, here: Explain) -> Iterator[Item]:
+        switch_threads_promptly()  # or a worker waits for its next chunk
         idle: SimpleQueue[Explain] = SimpleQueue()
         idle.put(partial(_on_one_thread, here))
         for worker, starting in zip(self._workers, self._starting, strict=True):
@@ -121,10 +123,16 @@ def _on_one_thread(explain: Explain, scripts: list[Script]) -> list[Explanation]
 def _import_torch() -> None:
     """Most of a worker's start. The model waits for a first job, since a GPU would give it none."""
     os.environ |= {"OMP_NUM_THREADS": "1", "WHYFLAG_THREADS": "1", "WHYFLAG_DEVICE": "cpu"}
-    import whyflag.explain.registry  # noqa: F401
+    with loading_for_good():
+        import whyflag.explain.registry  # noqa: F401
 
 
-_load_once = cache(whyflag.load)
+def _load(model: str) -> "Explainer":
+    with loading_for_good():
+        return whyflag.load(model)
+
+
+_load_once = cache(_load)
 
 
 def _load_and_explain(model: str, options: Options, scripts: list[Script]) -> list[Explanation]:

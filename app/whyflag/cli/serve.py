@@ -5,10 +5,14 @@ import ipaddress
 import logging
 import os
 
+from whyflag.cores import usable_cores
+from whyflag.interpreter import loading_for_good, switch_threads_promptly
+from whyflag.serving.logs import configure_logging
 from whyflag.settings import read_settings
 
 logger = logging.getLogger(__name__)
 
+_MOST_THREADS = 4  # a pass is too short to share among more
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, so that the proxy is the one to close
 
 
@@ -28,22 +32,23 @@ def run(arguments: argparse.Namespace) -> int:
 
     # Read when numpy is imported, here and in the workers. Its threads are not used, and spin at first.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    import uvicorn
-
-    from whyflag.api.app import create_app
-    from whyflag.serving.logs import configure_logging
-    from whyflag.serving.process import freeze_loaded_objects, tune_process
-
     configure_logging()
     if not settings.api_keys and not is_loopback(arguments.host):
         logger.warning(
             "NO API KEYS ARE SET: anyone who can reach %s can use this service. Set WHYFLAG_API_KEYS.",
             arguments.host,
         )
-    tune_process(settings)
-    app = create_app(settings)
-    app.state.service.readers.pool.start()
-    freeze_loaded_objects()
+    switch_threads_promptly()
+    with loading_for_good():
+        import torch
+        import uvicorn
+
+        from whyflag.api.app import create_app
+
+        # One core is left to the event loop and the workers.
+        torch.set_num_threads(settings.threads or max(1, min(usable_cores() - 1, _MOST_THREADS)))
+        app = create_app(settings)
+        app.state.service.readers.pool.start()
     uvicorn.run(
         app,
         host=arguments.host,

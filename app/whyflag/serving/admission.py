@@ -1,28 +1,40 @@
 """Refuses work that would only wait, and keeps a share of the room for each caller."""
 
+import time
 from typing import Self
 
 from whyflag.errors import OverloadedError
 from whyflag.serving.sizes import Size
 
-BUDGET_FACTORS = {Size.SMALL: 1, Size.MEDIUM: 10, Size.LARGE: 80}  # times WHYFLAG_MAX_QUEUED_TOKENS
+BUDGET_FACTORS = {Size.SMALL: 1, Size.MEDIUM: 4, Size.LARGE: 16}  # times WHYFLAG_MAX_QUEUED_TOKENS
 
 _HARD_LIMIT_FACTOR = 2
+_LEAST_SHARE = 1 / 8  # of the configured limit, so that a slow model can still have a queue
+_SMOOTHING = 0.2  # the newest request's weight in the measured speed
 
 
 class Budget:
     """The tokens of the requests in progress in one size class. Used from the event loop only."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit, self.held = limit, 0
+    def __init__(self, most_tokens: int, seconds: float | None = None) -> None:
+        """With `seconds`, the limit falls to the tokens that are lately answered in that time."""
+        self._most_tokens, self._seconds, self.held = most_tokens, seconds, 0
         self._held_by: dict[str, int] = {}
+        self._seconds_per_token = 0.0
+
+    @property
+    def limit(self) -> float:
+        if not (self._seconds and self._seconds_per_token):
+            return self._most_tokens
+        answerable = self._seconds / self._seconds_per_token
+        return min(max(answerable, _LEAST_SHARE * self._most_tokens), self._most_tokens)
 
     def check_room(self, caller: str) -> None:
         """A full budget still admits a caller that holds less than an equal share, up to a hard limit."""
         # What is asked for plays no part, or a request larger than the limit could never be served.
-        callers = len(self._held_by) + (caller not in self._held_by)
-        is_under_its_share = self._held_by.get(caller, 0) * callers < self._limit
-        if self.held >= self._limit * (_HARD_LIMIT_FACTOR if is_under_its_share else 1):
+        limit, callers = self.limit, len(self._held_by) + (caller not in self._held_by)
+        is_under_its_share = self._held_by.get(caller, 0) * callers < limit
+        if self.held >= limit * (_HARD_LIMIT_FACTOR if is_under_its_share else 1):
             raise OverloadedError
 
     def add(self, caller: str, tokens: int) -> None:
@@ -30,10 +42,17 @@ class Budget:
         if held := self._held_by.pop(caller, 0) + tokens:
             self._held_by[caller] = held
 
+    def record_speed(self, tokens: int, seconds: float) -> None:
+        """A request took this long, and this many tokens were held when it was admitted, its own included."""
+        self._seconds_per_token += _SMOOTHING * (seconds / tokens - self._seconds_per_token)
+
 
 class Admission:
-    def __init__(self, max_queued_tokens: int) -> None:
-        self.budgets = {size: Budget(factor * max_queued_tokens) for size, factor in BUDGET_FACTORS.items()}
+    def __init__(self, max_queued_tokens: int, queue_seconds: float) -> None:
+        self.budgets = {
+            size: Budget(factor * max_queued_tokens, queue_seconds if size == Size.SMALL else None)
+            for size, factor in BUDGET_FACTORS.items()
+        }
 
     @property
     def held(self) -> int:
@@ -49,11 +68,16 @@ class Claim:
         self._total = 0
         self._size: Size | None = None
         self._has_ended = False
+        self._admitted_at, self._held_when_admitted = 0.0, 0
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *details: object) -> None:
+    def __exit__(self, error: object, *details: object) -> None:
+        if self._size is not None and error is None:
+            self._budgets[self._size].record_speed(
+                self._held_when_admitted, time.monotonic() - self._admitted_at
+            )
         self.update(dict.fromkeys(self._tokens, 0))
         self._has_ended = True
 
@@ -66,6 +90,7 @@ class Claim:
         if total and (size is None or Size.of(total) > size):
             size = Size.of(total)
             self._budgets[size].check_room(self._caller)
+            self._admitted_at, self._held_when_admitted = time.monotonic(), self._budgets[size].held + total
         if self._size is not None:
             self._budgets[self._size].add(self._caller, -self._total)
         if size is not None:

@@ -24,7 +24,7 @@ class Service:
     def __init__(self, registry: Registry, settings: Settings) -> None:
         self.registry, self.settings, self.metrics = registry, settings, Metrics()
         self.bodies = BodyBudget(settings.max_body_bytes)
-        self.admission = Admission(settings.max_queued_tokens)
+        self.admission = Admission(settings.max_queued_tokens, settings.queue_seconds)
         self.readers = Readers(registry, settings, self.metrics)
         self.cache = Cache(settings, self.metrics)
         self.in_progress: SharedWork[tuple[Document, Finding] | None] = SharedWork()

@@ -1,0 +1,28 @@
+"""Process-wide choices that a program may make and a library must not."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_SWITCH_SECONDS = 0.001
+
+
+def switch_threads_promptly() -> None:
+    """For a thread that does little and must do it soon, such as the event loop, beside a busy one.
+
+    A thread that waits for the interpreter lock asks for it only after a whole interval with no switch.
+    A model's thread releases and retakes the lock more often than Python's 5 ms, so the other could wait for 200.
+    """
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """Hides what is loaded from the garbage collector, which takes 200 ms for each walk through torch."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
