@@ -12,7 +12,7 @@ def switch_threads_promptly() -> None:
     """For a thread that does little and must do it soon, such as the event loop, beside a busy one.
 
     A thread that waits for the interpreter lock asks for it only after a whole interval with no switch.
-    A model's thread releases and retakes the lock more often than Python's 5 ms, so the other could wait for 200.
+    A model's thread retakes the lock more often than Python's 5 ms, so the other could wait for 200.
     """
     sys.setswitchinterval(_SWITCH_SECONDS)
 
