@@ -34,7 +34,7 @@ class Settings(BaseSettings):
     max_batch_items: int = Field(256, gt=0)
     max_event_records: int = Field(4096, gt=0)
     max_queued_tokens: int = Field(250_000, gt=0)
-    queue_seconds: float = Field(1, gt=0)
+    queue_seconds: float = Field(0.5, gt=0)
     body_seconds: float = Field(30, gt=0)
     deadline_seconds: float = Field(60, gt=0)
     worker_seconds: float = Field(30, gt=0)

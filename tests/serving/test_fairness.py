@@ -38,6 +38,11 @@ def test_the_queue_holds_what_is_answered_in_its_time(monkeypatch, seconds, room
     assert admitted(admission, "a") == pytest.approx(room, abs=1)
 
 
+def test_one_callers_excess_shuts_out_no_other():
+    admission = Admission(1200, 1)
+    assert [admitted(admission, "a", tokens=8000), admitted(admission, "b")] == [1, 6]
+
+
 def test_a_claim_moves_to_its_real_class_and_can_be_refused_there():
     admission = Admission(1000, 1)
     with Claim(admission, "a") as first, Claim(admission, "a") as second:

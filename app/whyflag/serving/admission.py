@@ -33,8 +33,11 @@ class Budget:
         """A full budget still admits a caller that holds less than an equal share, up to a hard limit."""
         # What is asked for plays no part, or a request larger than the limit could never be served.
         limit, callers = self.limit, len(self._held_by) + (caller not in self._held_by)
-        is_under_its_share = self._held_by.get(caller, 0) * callers < limit
-        if self.held >= limit * (_HARD_LIMIT_FACTOR if is_under_its_share else 1):
+        if self.held < limit:
+            return
+        # One caller's excess, from a large request or a limit that has fallen, must not shut out the others.
+        counted = sum(min(held, limit) for held in self._held_by.values())
+        if self._held_by.get(caller, 0) * callers >= limit or counted >= _HARD_LIMIT_FACTOR * limit:
             raise OverloadedError
 
     def add(self, caller: str, tokens: int) -> None:
