@@ -59,6 +59,17 @@ class Indicator(Record):
     layer: int | None
 
 
+class OtherIndicator(Record):
+    """Apart from `Indicator`, since the first release's client accepts no other kinds there."""
+
+    kind: str = Field(
+        description="domain, share, path, registry-key, md5, sha1, sha256 or executable; more may come."
+    )
+    value: str = Field(description="Of an executable, its SHA-256.")
+    layer: int | None
+    detail: str | None = Field(None, description="Of an executable, its type.")
+
+
 class Evidence(Record):
     score_without_spans: float
 
@@ -86,6 +97,7 @@ class ExplanationFields(Record):
     spans: list[Span]
     layers: list[Layer]
     indicators: list[Indicator]
+    other_indicators: list[OtherIndicator] = []
     evidence: Evidence | None
     warnings: list[Notice]
     cached: bool = False

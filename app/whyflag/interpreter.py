@@ -18,7 +18,7 @@ def switch_threads_promptly() -> None:
 
 
 @contextmanager
-def loading_for_good() -> Iterator[None]:
+def frozen_after_loading() -> Iterator[None]:
     """Hides what is loaded from the garbage collector, which takes 200 ms for each walk through torch."""
     gc.disable()
     try:

@@ -16,3 +16,8 @@ SPARE_DECODED_CHARACTERS = 500_000  # a further allowance, which the texts of on
 MAX_JSON_VALUES = 2_000_000
 MAX_XML_ELEMENTS = 100_000
 MAX_XML_NAMESPACE_CHARACTERS = 200  # the parser copies a namespace into the name of every element
+
+# On working out what a script computes. A step is about one operation.
+STEPS_PER_CHARACTER = 8
+MAX_STEPS = 3_000_000
+MAX_PARSED_NODES = 400_000

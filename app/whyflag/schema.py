@@ -18,6 +18,7 @@ from whyflag.fields import (
     Method as Method,
     ModelRef as ModelRef,
     Notice as Notice,
+    OtherIndicator as OtherIndicator,
     Record as Record,
     Span as Span,
     Votes as Votes,
@@ -111,6 +112,9 @@ class Limits(Record):
     max_indicators: int | None = None
     decoded_per_character: int | None = None
     spare_decoded_characters: int | None = None
+    steps_per_character: int | None = None
+    max_steps: int | None = None
+    max_parsed_nodes: int | None = None
     workers: int | None = None
     worker_seconds: float | None = None
     worker_memory_bytes: int | None = None

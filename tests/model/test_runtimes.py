@@ -59,10 +59,10 @@ def test_onnx_never_falls_back_to_the_cpu(monkeypatch):
 
 def test_running_out_of_memory_splits_the_batch():
     class Cramped(TorchRunner):
-        def differentiate(self, stretches, targets):
-            if len(stretches) > 2:
+        def differentiate(self, segments, targets):
+            if len(segments) > 2:
                 raise torch.OutOfMemoryError
-            return super().differentiate(stretches, targets)
+            return super().differentiate(segments, targets)
 
     bundle = random_bundle()
     texts = [bundle.embed(filler(50, seed)) for seed in range(8)]

@@ -14,7 +14,7 @@ import whyflag
 from whyflag.cli.inputs import Item
 from whyflag.cores import usable_cores
 from whyflag.errors import WhyflagError
-from whyflag.interpreter import loading_for_good, switch_threads_promptly
+from whyflag.interpreter import frozen_after_loading, switch_threads_promptly
 from whyflag.logs.events import Script
 from whyflag.schema import Explanation, Options
 from whyflag.workers import Worker
@@ -123,12 +123,12 @@ def _on_one_thread(explain: Explain, scripts: list[Script]) -> list[Explanation]
 def _import_torch() -> None:
     """Most of a worker's start. The model waits for a first job, since a GPU would give it none."""
     os.environ |= {"OMP_NUM_THREADS": "1", "WHYFLAG_THREADS": "1", "WHYFLAG_DEVICE": "cpu"}
-    with loading_for_good():
+    with frozen_after_loading():
         import whyflag.explain.registry  # noqa: F401
 
 
 def _load(model: str) -> "Explainer":
-    with loading_for_good():
+    with frozen_after_loading():
         return whyflag.load(model)
 
 

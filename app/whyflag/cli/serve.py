@@ -6,7 +6,7 @@ import logging
 import os
 
 from whyflag.cores import usable_cores
-from whyflag.interpreter import loading_for_good, switch_threads_promptly
+from whyflag.interpreter import frozen_after_loading, switch_threads_promptly
 from whyflag.serving.logs import configure_logging
 from whyflag.settings import read_settings
 
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.host,
         )
     switch_threads_promptly()
-    with loading_for_good():
+    with frozen_after_loading():
         import torch
         import uvicorn
 

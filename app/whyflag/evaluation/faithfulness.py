@@ -74,13 +74,13 @@ def tokens_covered(tokens: Tokens, extents: Sequence[Extent]) -> list[int]:
 
 
 def submitted_extents(tokens: Tokens) -> list[Extent]:
-    own = tokens.layer == SUBMITTED
+    own = (tokens.layer == SUBMITTED) & (tokens.starts < tokens.ends)
     return list(zip(tokens.starts[own].tolist(), tokens.ends[own].tolist(), strict=True))
 
 
 def extent_of(tokens: Tokens, position: int) -> Extent:
     """Where a token lies in the submitted text. For a decoded one, that is its encoded region."""
-    layer, extent = int(tokens.layer[position]), (int(tokens.starts[position]), int(tokens.ends[position]))
+    layer, extent = int(tokens.layer[position]), tokens.extent(position, position)
     while layer != SUBMITTED:
         region = tokens.layers[layer]
         layer, extent = region.parent, (region.start, region.end)

@@ -48,6 +48,7 @@ def build_answer(
             for number, layer in enumerate(document.layers)
         ],
         indicators=document.indicators,
+        other_indicators=document.other_indicators,
         evidence=None if after is None else Evidence(score_without_spans=after),
         warnings=[*unread, *document.warnings, *finding.warnings],
         cached=cached,

@@ -11,6 +11,10 @@ from whyflag.schema import Span
 from whyflag.text.document import SUBMITTED
 from whyflag.text.positions import lines_and_columns
 
+Totals = dict[
+    tuple[int, int], tuple[float, float]
+]  # for each extent: the value, and that times its agreement
+
 
 def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
     """Each layer's highlights, heaviest first. A pick in a layer also weighs on its encoded regions."""
@@ -19,10 +23,9 @@ def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
     at_ends = case.gradients.agreement_at(ends)
     agreements = [0.0] * len(picks) if at_ends is None else at_ends.mean(1).tolist()
 
-    # For each layer and extent: the value, and the value times its agreement.
-    totals: defaultdict[int, dict[tuple[int, int], tuple[float, float]]] = defaultdict(dict)
+    totals: defaultdict[int, Totals] = defaultdict(dict)  # by layer
     for (first, last, value), agreement in zip(picks, agreements, strict=True):
-        layer, extent = int(tokens.layer[first]), (int(tokens.starts[first]), int(tokens.ends[last]))
+        layer, extent = int(tokens.layer[first]), tokens.extent(first, last)
         while True:
             total, agreed = totals[layer].get(extent, (0.0, 0.0))
             totals[layer][extent] = total + value, agreed + value * agreement
@@ -33,13 +36,27 @@ def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
 
     found = []
     for layer, by_extent in totals.items():
-        ranked = sorted(by_extent.items(), key=lambda item: (-item[1][0], item[0]))[: case.options.top_k]
+        ranked = sorted(_without_overlaps(by_extent).items(), key=lambda item: (-item[1][0], item[0]))[
+            : case.options.top_k
+        ]
         whole = sum(total for _, (total, _) in ranked)
         found += [
             Highlight(layer, start, end, total / whole, None if at_ends is None else agreed / total)
             for (start, end), (total, agreed) in ranked
         ]
     return found
+
+
+def _without_overlaps(totals: Totals) -> Totals:
+    """A computed layer's source has words of its own, and their highlights become one with the layer's."""
+    merged: Totals = {}
+    last = None
+    for (start, end), (total, agreed) in sorted(totals.items()):
+        if last is not None and start < last[1]:
+            earlier = merged.pop(last)
+            start, end, total, agreed = last[0], max(last[1], end), total + earlier[0], agreed + earlier[1]
+        merged[last := (start, end)] = total, agreed
+    return merged
 
 
 def spans(text: str, found: Sequence[Highlight]) -> list[Span]:

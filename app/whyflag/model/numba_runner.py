@@ -13,7 +13,7 @@ from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM,
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
 from whyflag.model.networks import TIE
-from whyflag.model.packing import Stretch
+from whyflag.model.packing import Segment
 from whyflag.model.runner import Peaks, Touched
 
 _compiled = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
@@ -26,17 +26,17 @@ class NumbaRunner:
         self._head = stacked.bias.numpy(), stacked.head.numpy(), stacked.head_bias.numpy()
         self._last: tuple[Floats | None, Floats] = None, self._taps
 
-    def classify(self, stretches: Sequence[Stretch]) -> Peaks:
+    def classify(self, segments: Sequence[Segment]) -> Peaks:
         rows = []
-        for each in stretches:
+        for each in segments:
             logits, peaks, starts = self._forward(each)
             rows.append((logits, peaks, each.positions[starts]))
         return Peaks(*map(np.array, zip(*rows, strict=True)))
 
-    def differentiate(self, stretches: Sequence[Stretch], targets: Sequence[int]) -> list[Touched]:
+    def differentiate(self, segments: Sequence[Segment], targets: Sequence[int]) -> list[Touched]:
         bias, head, _ = self._head
         results = []
-        for each, target in zip(stretches, targets, strict=True):
+        for each, target in zip(segments, targets, strict=True):
             logits, peaks, starts = self._forward(each)
             chosen = int(logits[0].argmax()) if target < 0 else target
             touched, values = _backward(
@@ -45,13 +45,13 @@ class NumbaRunner:
             results.append(Touched(logits, each.positions[touched], values))
         return results
 
-    def _forward(self, stretch: Stretch) -> tuple[Floats, Floats, Positions]:
+    def _forward(self, segment: Segment) -> tuple[Floats, Floats, Positions]:
         vectors, products = self._last
-        if vectors is not stretch.vectors:  # the rounds of one text share their products
-            products = torch.mm(torch.from_numpy(stretch.vectors), self._filters).numpy()
+        if vectors is not segment.vectors:  # the rounds of one text share their products
+            products = torch.mm(torch.from_numpy(segment.vectors), self._filters).numpy()
             products = products.reshape(len(products), self._width, -1)
-            self._last = stretch.vectors, products
-        return _forward(products, stretch.index, stretch.windows, *self._head)
+            self._last = segment.vectors, products
+        return _forward(products, segment.index, segment.windows, *self._head)
 
 
 @_compiled

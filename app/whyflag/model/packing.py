@@ -12,7 +12,7 @@ BLOCK = 16  # windows whose maximum is taken together; a block never spans two t
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     """A text, or some parts of it, with the windows that a convolution should read."""
 
     vectors: Floats  # [U, p]
@@ -34,15 +34,15 @@ class Packed:
         return self.vectors, self.tokens, self.windows, self.owner
 
 
-def whole(text: Embedded, width: int) -> Stretch:
+def whole(text: Embedded, width: int) -> Segment:
     reach, length = width // 2, len(text)
     positions = np.arange(-reach, length + reach)
     index = np.full(len(positions), -1)
     index[reach : reach + length] = text.index
-    return Stretch(text.vectors, index, positions, positions[reach : reach + length])
+    return Segment(text.vectors, index, positions, positions[reach : reach + length])
 
 
-def around(text: Embedded, width: int, centres: Positions) -> Stretch:
+def around(text: Embedded, width: int, centres: Positions) -> Segment:
     """Only the windows around these ascending positions, and only the vectors that they use."""
     reach = width // 2
     if centres[-1] - centres[0] + 1 == len(centres):
@@ -51,35 +51,35 @@ def around(text: Embedded, width: int, centres: Positions) -> Stretch:
         positions = np.unique(centres[:, None] + np.arange(-reach, reach + 1))
     used, index = np.unique(text.index.take(positions, mode="clip"), return_inverse=True)
     index[(positions < 0) | (positions >= len(text))] = -1
-    return Stretch(text.vectors[used], index, positions, np.searchsorted(positions, centres - reach))
+    return Segment(text.vectors[used], index, positions, np.searchsorted(positions, centres - reach))
 
 
-def pack(stretches: Sequence[Stretch]) -> Packed:
-    blank = np.zeros((1, stretches[0].vectors.shape[1]), np.float32)
-    vectors = np.concatenate([blank, *(each.vectors for each in stretches)])
-    if len(stretches) == 1:  # the usual request, in a quarter of the steps
-        (only,) = stretches
+def pack(segments: Sequence[Segment]) -> Packed:
+    blank = np.zeros((1, segments[0].vectors.shape[1]), np.float32)
+    vectors = np.concatenate([blank, *(each.vectors for each in segments)])
+    if len(segments) == 1:  # the usual request, in a quarter of the steps
+        (only,) = segments
         blocks = -(-len(only.windows) // BLOCK)
         windows = only.windows.take(np.arange(blocks * BLOCK), mode="clip").reshape(-1, BLOCK)
         return Packed(vectors, only.index + 1, windows, np.zeros(blocks, np.int64), only.positions)
-    return _end_to_end(stretches, vectors)
+    return _end_to_end(segments, vectors)
 
 
-def _end_to_end(stretches: Sequence[Stretch], vectors: Floats) -> Packed:
+def _end_to_end(segments: Sequence[Segment], vectors: Floats) -> Packed:
     vector_counts, lengths, window_counts = np.array(
-        [(len(each.vectors), len(each.index), len(each.windows)) for each in stretches]
+        [(len(each.vectors), len(each.index), len(each.windows)) for each in segments]
     ).T
-    index = np.concatenate([each.index for each in stretches])
+    index = np.concatenate([each.index for each in segments])
     blocks = -(-window_counts // BLOCK)
-    owner = np.repeat(np.arange(len(stretches)), blocks)
+    owner = np.repeat(np.arange(len(segments)), blocks)
     within = (np.arange(len(owner)) - _offsets(blocks)[owner])[:, None] * BLOCK + np.arange(BLOCK)
     chosen = np.minimum(within, window_counts[owner, None] - 1) + _offsets(window_counts)[owner, None]
     return Packed(
         vectors=vectors,
         tokens=(index + np.repeat(_offsets(vector_counts) + 1, lengths)) * (index >= 0),
-        windows=np.concatenate([each.windows for each in stretches])[chosen] + _offsets(lengths)[owner, None],
+        windows=np.concatenate([each.windows for each in segments])[chosen] + _offsets(lengths)[owner, None],
         owner=owner,
-        positions=np.concatenate([each.positions for each in stretches]),
+        positions=np.concatenate([each.positions for each in segments]),
     )
 
 

@@ -1,4 +1,4 @@
-"""Runs the stacked pass over a batch of stretches, in torch or in any runtime that takes packed arrays."""
+"""Runs the stacked pass over a batch of segments, in torch or in any runtime that takes packed arrays."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import torch
 from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
-from whyflag.model.packing import Packed, Stretch, pack
+from whyflag.model.packing import Packed, Segment, pack
 
 
 class Peaks(NamedTuple):
@@ -28,9 +28,9 @@ class Touched(NamedTuple):
 
 
 class Runner(Protocol):
-    def classify(self, stretches: Sequence[Stretch]) -> Peaks: ...
+    def classify(self, segments: Sequence[Segment]) -> Peaks: ...
 
-    def differentiate(self, stretches: Sequence[Stretch], targets: Sequence[int]) -> list[Touched]: ...
+    def differentiate(self, segments: Sequence[Segment], targets: Sequence[int]) -> list[Touched]: ...
 
 
 class PackedRunner(ABC):
@@ -42,20 +42,20 @@ class PackedRunner(ABC):
     def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
         """The pass's logits, touched and values."""
 
-    def classify(self, stretches: Sequence[Stretch]) -> Peaks:
-        packed = pack(stretches)
-        logits, peaks, starts = self.run_forward(packed, len(stretches))
+    def classify(self, segments: Sequence[Segment]) -> Peaks:
+        packed = pack(segments)
+        logits, peaks, starts = self.run_forward(packed, len(segments))
         return Peaks(logits, peaks, packed.positions[starts])
 
-    def differentiate(self, stretches: Sequence[Stretch], targets: Sequence[int]) -> list[Touched]:
-        packed = pack(stretches)
+    def differentiate(self, segments: Sequence[Segment], targets: Sequence[int]) -> list[Touched]:
+        packed = pack(segments)
         logits, touched, values = self.run_whole(packed, np.array(targets))
         # Texts lie end to end, so one sort orders the whole batch.
         texts, slots = np.nonzero(values.any(1))
         order = touched[texts, slots].argsort()
         texts, slots = texts[order], slots[order]
         positions, values = packed.positions[touched[texts, slots]], values[texts, :, slots].T
-        edges = texts.searchsorted(np.arange(len(stretches) + 1)).tolist()
+        edges = texts.searchsorted(np.arange(len(segments) + 1)).tolist()
         return [
             Touched(own, positions[start:end], values[:, start:end])
             for own, start, end in zip(logits, edges, edges[1:], strict=False)

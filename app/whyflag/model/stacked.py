@@ -10,7 +10,7 @@ from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Engine, Gradients, Positions
 from whyflag.model.memory import PassBudget
 from whyflag.model.networks import TIE, ConvolutionNetwork
-from whyflag.model.packing import Stretch, around, whole
+from whyflag.model.packing import Segment, around, whole
 from whyflag.model.runner import Runner, TorchRunner, Touched
 
 Result = TypeVar("Result")
@@ -61,35 +61,35 @@ class StackedEngine(Engine):
         return self._run(texts, runner, lambda batch, members: runner.differentiate(batch, targets[members]))
 
     def _run(
-        self, texts: Sequence[Embedded], runner: Runner, work: Callable[[list[Stretch], slice], list[Result]]
+        self, texts: Sequence[Embedded], runner: Runner, work: Callable[[list[Segment], slice], list[Result]]
     ) -> list[Result]:
         """A result for each text."""
         return self._budget.run(
             lambda: [each for batch in self._batches(texts, runner) for each in work(*batch)]
         )
 
-    def _batches(self, texts: Sequence[Embedded], runner: Runner) -> Iterator[tuple[list[Stretch], slice]]:
-        waiting: list[Stretch] = []
+    def _batches(self, texts: Sequence[Embedded], runner: Runner) -> Iterator[tuple[list[Segment], slice]]:
+        waiting: list[Segment] = []
         first, size, chunk = 0, 0, self._budget.tokens
         for number, text in enumerate(texts):
-            stretch = whole(text, self._width) if len(text) <= chunk else self._condense(text, runner)
-            cost = max(len(stretch.index), _TOKENS_PER_TEXT)
+            segment = whole(text, self._width) if len(text) <= chunk else self._condense(text, runner)
+            cost = max(len(segment.index), _TOKENS_PER_TEXT)
             if waiting and size + cost > chunk:
                 yield waiting, slice(first, number)
                 waiting, first, size = [], number, 0
-            waiting.append(stretch)
+            waiting.append(segment)
             size += cost
         if waiting:
             yield waiting, slice(first, None)
 
-    def _condense(self, text: Embedded, runner: Runner) -> Stretch:
+    def _condense(self, text: Embedded, runner: Runner) -> Segment:
         """Only the windows where some filter peaks. One pass over them equals one over the whole text."""
         best, centres = np.array([-np.inf], np.float32), np.zeros(1, np.int64)
         chunk = self._budget.tokens
         for start in range(0, len(text), chunk):
             self._stop_if_cancelled()
-            stretch = around(text, self._width, np.arange(start, min(start + chunk, len(text))))
-            _, peaks, starts = runner.classify([stretch])
+            segment = around(text, self._width, np.arange(start, min(start + chunk, len(text))))
+            _, peaks, starts = runner.classify([segment])
             higher = peaks[0] > best + TIE
             best = np.where(higher, peaks[0], best)
             centres = np.where(higher, starts[0] + self._width // 2, centres)

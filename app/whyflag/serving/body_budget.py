@@ -32,7 +32,7 @@ class BodyBudget:
         sizes[body], body.grew_at = size, time.monotonic()
         while self._held > self.limit:
             heaviest = max(self._sizes.values(), key=lambda own: sum(own.values()))
-            evicted = min(heaviest, key=_claim_to_stay)
+            evicted = min(heaviest, key=_eviction_order)
             self.release(evicted)
             evicted.evict()
 
@@ -42,6 +42,6 @@ class BodyBudget:
             del self._sizes[body.caller]
 
 
-def _claim_to_stay(body: Body) -> tuple[bool, float]:
+def _eviction_order(body: Body) -> tuple[bool, float]:
     """The upload that has been silent longest goes first. Of complete bodies, the newest loses least work."""
     return body.is_complete, -body.grew_at if body.is_complete else body.grew_at

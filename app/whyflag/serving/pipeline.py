@@ -17,11 +17,12 @@ from whyflag.serving.finder import Finder, Found
 from whyflag.serving.service import Service
 from whyflag.serving.sizes import Size, estimated_tokens
 from whyflag.serving.submission import Answer, Submission
-from whyflag.text.allowance import allowed_characters, needs_more_spare
+from whyflag.text.allowance import needs_more_spare
 from whyflag.text.document import Document
 
-_LEAST_WINDOW = 16  # a request's small texts in progress at once; a GPU's larger batches get more
-_TOKENS_PER_PLACE = 2048
+# How many of a request's small texts are in progress at once: this many, or as many typical ones as fill a batch.
+_FEWEST_TEXTS_AT_ONCE = 16
+_TYPICAL_TOKENS = 2048
 
 
 async def explain_all(
@@ -31,7 +32,10 @@ async def explain_all(
     service.check_healthy()
     explainer = service.registry.get(model)
     entries = [_entry(explainer, item) for item in items]
-    with Claim(service.admission, caller) as claim:
+    with Claim(service.admission, caller) as claim, service.readers.in_progress(len(items)):
+        await asyncio.sleep(
+            0
+        )  # so that requests which came together are counted before any takes itself for alone
         await _Pipeline(service, caller, explainer, claim).run(
             [each for each in entries if isinstance(each, _Entry)]
         )
@@ -73,10 +77,10 @@ class _Pipeline:
         self._answer_bytes = 0
 
     async def run(self, entries: list[_Entry]) -> None:
-        window = max(_LEAST_WINDOW, self._service.settings.batch_tokens // _TOKENS_PER_PLACE)
+        at_once = max(_FEWEST_TEXTS_AT_ONCE, self._service.settings.batch_tokens // _TYPICAL_TOKENS)
         lengths = {each.key: each.submission.characters for each in entries}
         # The cache comes before admission, so that a hit is answered however busy the model is.
-        await for_each(self._look_up, (list(lengths), window))
+        await for_each(self._look_up, (list(lengths), at_once))
         self._claim.update(
             {key: estimated_tokens(n) for key, n in lengths.items() if key not in self._findings}
         )
@@ -84,7 +88,7 @@ class _Pipeline:
         small, larger = (
             [each for each in entries if (each.size > Size.SMALL) == wanted] for wanted in (0, 1)
         )
-        await for_each(self._settle, (small, window), (larger, 1))
+        await for_each(self._settle, (small, at_once), (larger, 1))
         # Texts that decode to more than their own allowance share the spare, in the request's order.
         self._spare = SPARE_DECODED_CHARACTERS
         for entry in entries:
@@ -96,15 +100,12 @@ class _Pipeline:
             self._findings[key] = finding
 
     async def _settle(self, entry: _Entry) -> None:
-        self._service.readers.texts_in_progress += 1
         try:
             entry.result = await self._answer(entry)
         except OverloadedError:
             raise
         except WhyflagError as error:
             entry.result = error.with_traceback(None)
-        finally:
-            self._service.readers.texts_in_progress -= 1
         if entry.result is not None:
             self._claim.update({entry.key: 0})
         if isinstance(entry.result, Answer):
@@ -151,6 +152,6 @@ class _Pipeline:
 
         decoded = sum(len(layer.text) for layer in document.layers)
         if self._spare:
-            self._spare = max(0, self._spare - max(0, decoded - allowed_characters(submission.characters, 0)))
+            self._spare = max(0, self._spare - document.spare_used)
         is_small = Size.of(estimated_tokens(submission.characters + decoded)) == Size.SMALL
         return write() if is_small else await asyncio.to_thread(write)

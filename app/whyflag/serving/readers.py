@@ -1,8 +1,9 @@
 """Chooses where a body is parsed and where a text is read."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from whyflag.explain.registry import Registry
 from whyflag.model.manifest import Custom
 from whyflag.model.reader import Reader
 from whyflag.serving import reading_jobs
+from whyflag.serving.fairness import FairSemaphore
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.pool import WorkerPool
 from whyflag.serving.sizes import Size, estimated_tokens
@@ -22,7 +24,7 @@ Result = TypeVar("Result")
 # The trip to a worker and back costs about as much as parsing or reading this.
 _LONGEST_INLINE_BODY = 16_384
 _LONGEST_INLINE_TEXT = 8192
-_LONGEST_SHORT_BODY = 262_144
+_BODY_BYTES_PER_TOKEN = 32  # parsing this many takes about as long as reading a token
 
 
 class Readers:
@@ -35,6 +37,7 @@ class Readers:
         self.pool = WorkerPool(partial(reading_jobs.install_readers, self._readers), settings, metrics)
         # A custom detector splits words itself, and exists only in this process.
         self._custom_thread = ThreadPoolExecutor(1, "whyflag-custom")
+        self._custom_turn = FairSemaphore(1)
         self._metrics = metrics
         self.texts_in_progress = 0  # in the whole service
 
@@ -46,7 +49,17 @@ class Readers:
         with self._metrics.stage_seconds.labels("parse").time():
             if len(body) <= _LONGEST_INLINE_BODY:
                 return parser(body)
-            return await self.pool.run(caller, partial(parser, body), is_long=len(body) > _LONGEST_SHORT_BODY)
+            return await self.pool.run(
+                caller, partial(parser, body), Size.of(len(body) // _BODY_BYTES_PER_TOKEN)
+            )
+
+    @contextmanager
+    def in_progress(self, texts: int) -> Iterator[None]:
+        self.texts_in_progress += texts
+        try:
+            yield
+        finally:
+            self.texts_in_progress -= texts
 
     def is_inline(self, size: int) -> bool:
         """Whether a text of this size is read in this process: only a short one, that holds up no other."""
@@ -74,4 +87,4 @@ class Readers:
 
     async def _in_worker(self, caller: str, job: Callable[[], Result], size: int) -> Result:
         with self._metrics.stage_seconds.labels("tokenize").time():
-            return await self.pool.run(caller, job, is_long=Size.of(estimated_tokens(size)) > Size.SMALL)
+            return await self.pool.run(caller, job, Size.of(estimated_tokens(size)))

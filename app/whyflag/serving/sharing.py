@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+
+from whyflag.errors import OverloadedError
 
 Result = TypeVar("Result")
 
@@ -21,8 +24,15 @@ class SharedWork(Generic[Result]):
         self._in_progress: dict[Hashable, _Computation[Result]] = {}
 
     async def run(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
-        if key not in self._in_progress:
-            self._in_progress[key] = _Computation(asyncio.create_task(work()))
+        """If the work was another request's, and that one is refused for load, this one tries for itself."""
+        if key in self._in_progress:
+            with suppress(OverloadedError):
+                return await self._wait_for(key)
+            return await work()
+        self._in_progress[key] = _Computation(asyncio.create_task(work()))
+        return await self._wait_for(key)
+
+    async def _wait_for(self, key: Hashable) -> Result:
         computation = self._in_progress[key]
         computation.waiting += 1
         try:

@@ -1,8 +1,13 @@
-"""How much decoding one text may cause, so that work stays in proportion to the input's size."""
+"""How much decoding and evaluation one text may cause, so that work stays in proportion to its size."""
 
-from whyflag.limits import DECODED_PER_CHARACTER, MAX_TEXT_CHARACTERS, SPARE_DECODED_CHARACTERS
+import sys
+from typing import TypeVar
+
+from whyflag import limits
 from whyflag.schema import Notice
 from whyflag.text.document import Document
+
+Value = TypeVar("Value")
 
 PREVIEW = 32_000  # how much is still read of the one layer that passes the limit
 
@@ -12,28 +17,75 @@ SHARED_SIZE_LIMIT = Notice(
     message="This request's texts together pass the decoding limit, so part is unread. Send this one alone.",
 )
 
+_FEWEST_STEPS = 2000
+_SPARE_PER_STEP = 2  # the spare allowance is counted in characters
+_BYTES_PER_STEP = 256  # of a value that is made, which bounds memory by the steps
 
-def allowed_characters(input_length: int, spare: int) -> int:
-    return min(spare + DECODED_PER_CHARACTER * input_length, MAX_TEXT_CHARACTERS)
+
+class OverBudgetError(ValueError):
+    """An operation would take more steps or memory than are left."""
 
 
 class Allowance:
-    def __init__(self, input_length: int, spare: int = SPARE_DECODED_CHARACTERS) -> None:
-        self.left = allowed_characters(input_length, spare)
-        self.exceeded = False
-        is_reduced = self.left < allowed_characters(input_length, SPARE_DECODED_CHARACTERS)
-        self.notice = SHARED_SIZE_LIMIT if is_reduced else SIZE_LIMIT
+    """A text has its own allowance, by its length, and may use `spare` characters' worth beyond it."""
+
+    def __init__(self, input_length: int, spare: int = limits.SPARE_DECODED_CHARACTERS) -> None:
+        self._is_reduced = spare < limits.SPARE_DECODED_CHARACTERS
+        self._own = min(limits.DECODED_PER_CHARACTER * input_length, limits.MAX_TEXT_CHARACTERS)
+        self.left = self.binary_left = self.longest_value = min(self._own + spare, limits.MAX_TEXT_CHARACTERS)
+        self._own_steps = min(_FEWEST_STEPS + limits.STEPS_PER_CHARACTER * input_length, limits.MAX_STEPS)
+        self.steps = self._all_steps = self._own_steps + spare // _SPARE_PER_STEP
+        self._nodes, self._kept = limits.MAX_PARSED_NODES, 0
+        self.exceeded = False  # decoded text was left out
+        self.fell_short = False  # something else was not worked out
+
+    @property
+    def needs_more_spare(self) -> bool:
+        return self._is_reduced and (self.exceeded or self.fell_short)
+
+    @property
+    def spare_used(self) -> int:
+        characters = max(self._kept, self.longest_value - self.binary_left) - self._own
+        return max(0, characters, _SPARE_PER_STEP * (self._all_steps - self.steps - self._own_steps))
 
     def take(self, wanted: int) -> int:
-        """Spend on `wanted` characters or bytes, and return how many of them may be kept."""
-        if wanted <= self.left:
-            self.left -= wanted
-            return wanted
-        granted = min(self.left, PREVIEW)
-        self.left, self.exceeded = 0, True
+        """Spend on `wanted` decoded characters or bytes, and return how many of them may be kept."""
+        granted = wanted if wanted <= self.left else min(self.left, PREVIEW)
+        self.left, self._kept = max(0, self.left - wanted), self._kept + granted
+        self.exceeded |= granted < wanted
         return granted
+
+    def take_node(self, count: int = 1) -> bool:
+        self._nodes -= count
+        return self._nodes >= 0
+
+    def may_repeat(self) -> bool:
+        """Loops and calls stop early, which leaves steps for the plain statements after them."""
+        if self.steps > self._all_steps // 5:
+            return True
+        self.fell_short = True
+        return False
+
+    def take_steps(self, count: int) -> None:
+        if count > max(self.steps, 0):
+            self.fell_short = True
+            raise OverBudgetError
+        self.steps -= count
+
+    def check_size(self, length: int) -> None:
+        """Before a string or an array of this length is made."""
+        if length > self.longest_value:
+            self.fell_short = True
+            raise OverBudgetError
+
+    def sized(self, value: Value) -> Value:
+        """Spend on a value that has been made."""
+        if isinstance(value, str | list | bytearray) and len(value) > _BYTES_PER_STEP // 8:
+            self.check_size(len(value))
+            self.take_steps(sys.getsizeof(value) // _BYTES_PER_STEP)
+        return value
 
 
 def needs_more_spare(document: Document) -> bool:
-    """Whether more of the text would be decoded if it were sent alone."""
+    """Whether more of the text might be read if it were sent alone."""
     return SHARED_SIZE_LIMIT in document.unread

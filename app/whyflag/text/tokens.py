@@ -39,6 +39,12 @@ class Tokens:
         number = bisect_left(self.anchors, position)
         return number if number < len(self.anchors) and self.anchors[number] == position else None
 
+    def extent(self, first: int, last: int) -> tuple[int, int]:
+        """Where these tokens lie in their layer. An anchor stands for all that its layer was made of."""
+        if first == last and (anchored := self.layer_anchored_at(first)) is not None:
+            return self.layers[anchored].start, self.layers[anchored].end
+        return int(self.starts[first]), int(self.ends[last])
+
     def region(self, layer: int) -> range:
         """The positions of a layer's anchor, its tokens, and those of the layers inside it."""
         anchor = self.anchors[layer]

@@ -12,7 +12,7 @@ from dataclasses import replace
 from random import Random
 
 from whyflag.text.examples import Example
-from whyflag.text.powershell.reader import visible_code
+from whyflag.text.powershell.lexer import visible_code
 from whyflag.training.downloads import with_download_variants
 from whyflag.training.mentions import mentions
 

@@ -4,6 +4,7 @@ import binascii
 import re
 import struct
 from collections.abc import Iterator
+from itertools import accumulate
 
 from whyflag.fields import ENCODED_COMMAND
 from whyflag.text.allowance import Allowance
@@ -20,11 +21,17 @@ _BROKEN_OFF = re.compile(rf"{_ELLIPSIS}|\s*+\Z")
 _LAUNCHER = re.compile(r"powershell|pwsh", re.IGNORECASE)
 _ENCODED_SWITCH = "|".join(["ec", *("encodedcommand"[:length] for length in range(14, 0, -1))])
 _ARGUMENT = re.compile(
-    rf"""(?P<stop>[\r\n](?<!`[\r\n])(?<!`\r\n)|[;|]|(?<=[\s'"])(?:--?|/)f(?:i|il|ile)?(?=[\s'"]))
-       | (?<=[\s'"])(?:--?|/)(?:{_ENCODED_SWITCH})(?:[ \t'",]|`\r?\n)++
-         (?P<value>(?<=['"]){_SPACED}|{_DIGIT}++={{0,2}})""",
-    re.VERBOSE | re.IGNORECASE,
+    rf"""[-/](?<![^\s'"-][-/])(?:{_ENCODED_SWITCH})(?:[\s'",]|`\r?\n)++(?P<value>{_DIGIT}++={{0,2}})""",
+    re.IGNORECASE,
 )
+_ENDS_THE_LAUNCH = re.compile(
+    r"""[\r\n](?<!`[\r\n])(?<!`\r\n)|[;|]|(?<=[\s'"])(?:--?|/)f(?:i|il|ile)?[\s'"]""", re.IGNORECASE
+)
+_FURTHER_PIECE = re.compile(rf"[\s`]++({_DIGIT}++={{0,2}}|==?)")
+_PLAIN_UNIT = re.compile(rb"(?:[\t\n\r -~]\0)++")
+_LAUNCH_LOOKBACK = 1000
+_PROBED_PIECES = 8
+_FEWEST_UNITS = 8  # for a command behind a program that is not named PowerShell
 _BASE64 = re.compile(
     rf"""(?<!{_DIGIT})(?:
         (?<=(?i:base64string)\(['"]){_SPACED}
@@ -52,23 +59,75 @@ _SHORTEST_DATA_LIST = 8
 _ASCII_SHARE = 0.8
 
 
-def encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
-    position, lowered = 0, code.lower()
-    if "powershell" not in lowered and "pwsh" not in lowered:  # many times quicker than the pattern
-        return
-    while launcher := _LAUNCHER.search(code, position):
-        argument = _ARGUMENT.search(code, launcher.end())
-        if argument is None:
-            return
-        position = argument.end()
-        if value := argument["value"]:
-            data, cut = _decode_base64(value)
-            if len(value) < _SHORTEST_BLOB and 0 not in data:
-                continue  # another program's `-e word`: a command in UTF-16 has zero bytes
-            text = data[: len(data) // 2 * 2].decode("utf-16-le", "replace").removeprefix("\ufeff")
-            text = text[: allowance.take(len(text))]
+def encoded_regions(code: str, taken: list[Region], allowance: Allowance) -> list[Region]:
+    """Those outside `taken`, in order. Where two would overlap, the one from the earlier decoder stands."""
+    code = _masked(code, taken)
+    commands = list(_encoded_commands(code, allowance))
+    code = _masked(code, commands)
+    blobs = list(filter(None, (read_blob(code, blob, allowance) for blob in blob_candidates(code))))
+    lists = list(number_lists(_masked(code, blobs)))
+    as_characters = bool(lists) and casts_to_characters(code)
+    numbers = filter(None, (read_number_list(each, as_characters, allowance) for each in lists))
+    return sorted([*commands, *blobs, *numbers], key=lambda region: region.start)
+
+
+def _masked(code: str, regions: list[Region]) -> str:
+    """The code with a mark that no decoder matches in place of each region."""
+    pieces, position = [], 0
+    for region in regions:
+        pieces += [code[position : region.start], "?" * (region.end - region.start)]
+        position = region.end
+    return "".join([*pieces, code[position:]])
+
+
+def decode_command(value: str) -> str:
+    return _as_command(_decode_base64(value)[0])
+
+
+def _as_command(data: bytes) -> str:
+    return data[: len(data) // 2 * 2].decode("utf-16-le", "replace").removeprefix("\ufeff")
+
+
+def _encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
+    position = 0
+    while argument := _ARGUMENT.search(code, position):
+        start, position = argument.start("value"), _end_of_wrapped(code, *argument.span("value"))
+        data, cut = _decode_base64(code[start:position])
+        before = code[max(0, argument.start() - _LAUNCH_LOOKBACK) : argument.start()]
+        launchers = list(_LAUNCHER.finditer(before))
+        if launchers and not _ENDS_THE_LAUNCH.search(before, launchers[-1].end()):
+            # Not another program's `-e word`: a command in UTF-16 has zero bytes.
+            is_command = position - start >= _SHORTEST_BLOB or 0 in data
+        else:
+            is_command = (
+                _PLAIN_UNIT.fullmatch(data, 0, 2 * _FEWEST_UNITS) is not None
+                and len(data) >= 2 * _FEWEST_UNITS
+            )
+        if is_command:
+            text = _as_command(data)
             cut = cut or len(data) % 2 == 1 or bool(_SHORTENED.match(code, position))
-            yield Region(ENCODED_COMMAND, *argument.span("value"), text, cut)
+            yield Region(ENCODED_COMMAND, start, position, text[: allowance.take(len(text))], cut)
+
+
+def _end_of_wrapped(code: str, start: int, end: int) -> int:
+    """.NET's decoder skips white space, and consoles wrap long lines. More pieces count while they give text."""
+    ends, digits = [end], [end - start]
+    while code[ends[-1] - 1] != "=" and (piece := _FURTHER_PIECE.match(code, ends[-1])):
+        ends.append(piece.end())
+        digits.append(digits[-1] + len(piece[1]))
+        if len(ends) == _PROBED_PIECES and 0 not in _decode_base64(code[start : ends[-1]])[0]:
+            return end  # plain words
+    if len(ends) == 1 or (
+        code[start - 1] in "'\""
+        and code.startswith(code[start - 1], ends[-1])
+        and "=" in code[ends[-1] - 2 : ends[-1]]
+    ):
+        return ends[-1]
+    data = _decode_base64(code[start : ends[-1]])[0]
+    gains = list(accumulate((1 if high == 0 else -2 for high in data[1::2]), initial=0))
+    scores = [(gains[min(3 * count // 8, len(gains) - 1)], count % 4 == 0, count) for count in digits]
+    best = ends[scores.index(max(scores))]
+    return best + code.startswith(("\n=", " ="), best) * 2
 
 
 def blob_candidates(code: str) -> Iterator[re.Match[str]]:
@@ -97,7 +156,7 @@ def read_blob(code: str, match: re.Match[str], allowance: Allowance) -> Region |
     broken_off = start > 0 and (announced or payload.text is not None) and bool(_BROKEN_OFF.match(code, end))
     left_open = broken_off and code[start - 1] in "'\"" and not blob.endswith("=")
     cut = left_open or (cut and (announced or broken_off))
-    return Region(payload.kind, start, end, payload.text, cut or payload.cut)
+    return Region(payload.kind, start, end, payload.text, cut or payload.cut, None if cut else payload.data)
 
 
 def number_lists(code: str) -> Iterator[re.Match[str]]:
@@ -123,15 +182,15 @@ def read_number_list(match: re.Match[str], as_characters: bool, allowance: Allow
     if as_characters or binary:
         payload = read_payload(bytes(values), "character-codes", allowance)
         if payload.kind != "binary" or payload.cut:
-            return Region(payload.kind, *match.span(), payload.text, payload.cut)
-    return Region("bytes", *match.span()) if is_long else None
+            return Region(payload.kind, *match.span(), payload.text, payload.cut, payload.data)
+    return Region("bytes", *match.span(), data=bytes(values)) if is_long else None
 
 
 def _read_hexadecimal(blob: str, start: int, allowance: Allowance) -> Region:
     payload = read_payload(bytes.fromhex(blob[: len(blob) // 2 * 2]), "hexadecimal", allowance)
     is_digest = len(blob) < _SHORTEST_BLOB or len(blob) in _DIGEST_LENGTHS
     kind = "digest" if payload.kind == "binary" and is_digest else payload.kind
-    return Region(kind, start, start + len(blob), payload.text, payload.cut)
+    return Region(kind, start, start + len(blob), payload.text, payload.cut, payload.data)
 
 
 def _is_words(blob: str) -> bool:

@@ -38,6 +38,7 @@ _EXPANDABLE_STOP = {
     '"': re.compile(r'`[\s\S]|""|\$\$|\$\(|(?P<close>")'),
     '@"': re.compile(r'`[^\r\n]|\$\$|\$\(|(?P<close>[\r\n]"@)'),
 }
+_ESCAPED_SPACE = re.compile(r"`[`nrt]")
 _PARENTHESIS = re.compile(r"[()]")
 
 _GLUED_OPENINGS = ("#", "<#", "'", '"', "@")
@@ -93,6 +94,23 @@ def lex(text: str) -> Iterator[Lexeme]:
             yield Lexeme("verbatim" if mark == "'" else "expandable", start, position)
 
 
+def visible_code(source: str, keep_comments: bool = False) -> tuple[str, list[Lexeme]]:
+    """The source at the same offsets, with blanks for comments and escaped white space; and its strings."""
+    plain = plain_punctuation(source)
+    pieces, strings, position = [], [], 0
+    for lexeme in lex(plain):
+        kind, start, end = lexeme
+        if kind != "comment":
+            strings.append(lexeme)
+        if kind == "comment" and not keep_comments:
+            pieces += [plain[position:start], " " * (end - start)]
+            position = end
+        elif kind.startswith("expandable") and plain.find("`", start, end) >= 0:
+            pieces += [plain[position:start], _ESCAPED_SPACE.sub("  ", plain[start:end])]
+            position = end
+    return "".join([*pieces, plain[position:]]), strings
+
+
 def _continues_line(text: str, backtick: int) -> bool:
     """Whether a backtick is only white space: between words, and before white space."""
     return text[backtick + 1].isspace() and (text[backtick + 1] in "\r\n" or text[backtick - 1].isspace())
@@ -122,11 +140,11 @@ def _end_of(mark: str, text: str, position: int) -> int:
     while stop := _EXPANDABLE_STOP[mark].search(text, position):
         if stop["close"]:
             return stop.end()
-        position = _end_of_subexpression(text, stop.end()) if stop[0] == "$(" else stop.end()
+        position = end_of_subexpression(text, stop.end()) if stop[0] == "$(" else stop.end()
     return len(text)
 
 
-def _end_of_subexpression(text: str, position: int) -> int:
+def end_of_subexpression(text: str, position: int) -> int:
     # PowerShell, too, only counts parentheses here, even quoted ones.
     depth = 1
     for parenthesis in _PARENTHESIS.finditer(text, position):

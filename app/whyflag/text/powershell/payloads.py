@@ -8,6 +8,7 @@ from typing import NamedTuple
 from whyflag.text.allowance import Allowance
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
+_SECURE_STRING = b"\xef\xae\x3d\xd9\xdd\x75"
 _ZLIB_MAGICS = (b"x\x01", b"x\x5e", b"x\x9c", b"x\xda")
 _GZIP, _ZLIB, _RAW_DEFLATE = 31, 15, -15  # zlib's window bits for each container
 _SAMPLE = 4096
@@ -25,12 +26,15 @@ class Payload(NamedTuple):
     kind: str
     text: str | None = None
     cut: bool = False
+    data: bytes | None = None  # if it is no text
 
 
 def read_payload(data: bytes, encoding: str, allowance: Allowance) -> Payload:
     """`encoding` names the kind of layer if the bytes are plain text."""
     if data.startswith(_GZIP_MAGIC):
         return _inflate(data, "gzip", allowance) or Payload("binary", cut=True)
+    if data.startswith(_SECURE_STRING):  # it looks like text, and holds only ciphertext
+        return Payload("binary")
     # Deflate comes first, because a very repetitive stream can pass for text.
     inflated = _inflate(data, "deflate", allowance)
     if inflated is not None and not inflated.cut:
@@ -46,8 +50,8 @@ def read_payload(data: bytes, encoding: str, allowance: Allowance) -> Payload:
     if text is not None:
         return Payload(encoding, text[: allowance.take(len(text))])
     if data.startswith(b"MZ"):
-        return Payload("executable")
-    return inflated or Payload("binary")
+        return Payload("executable", data=data)
+    return inflated or Payload("binary", data=data)
 
 
 def as_text(data: bytes) -> str | None:
@@ -56,9 +60,12 @@ def as_text(data: bytes) -> str | None:
     wide = sample.startswith(b"\xff\xfe") or 4 * sample[1::2].count(0) > len(sample)
     codec = "utf-16-le" if wide else "utf-8"
     opening = sample.decode(codec, "replace")
-    if not opening or 20 * len(_NOT_TEXT.findall(opening)) > len(opening):
-        return None
-    return data.decode(codec, "replace").removeprefix("\ufeff")
+    return data.decode(codec, "replace").removeprefix("\ufeff") if is_text(opening) else None
+
+
+def is_text(text: str) -> bool:
+    opening = text[:_SAMPLE]
+    return bool(opening) and 20 * len(_NOT_TEXT.findall(opening)) <= len(opening)
 
 
 def _inflate(data: bytes, kind: str, allowance: Allowance) -> Payload | None:
@@ -72,7 +79,7 @@ def _inflate(data: bytes, kind: str, allowance: Allowance) -> Payload | None:
     if as_text(opening) is None and not opening.startswith(b"MZ"):
         return Payload("binary", cut=len(opening) < _SAMPLE and not stream.eof) if kind == "gzip" else None
     if opening.startswith(b"MZ"):
-        return Payload("executable")
+        return Payload("executable", data=_inflate_program(stream, opening, allowance))
 
     inflated = bytearray(opening)
     with suppress(zlib.error):  # what came before the damage is still shown
@@ -84,3 +91,13 @@ def _inflate(data: bytes, kind: str, allowance: Allowance) -> Payload | None:
     if kind == "deflate" and len(data) < _SHORTEST_CUT_DEFLATE and (stream.unused_data or not whole):
         return None
     return Payload(kind, as_text(bytes(inflated[:granted])) or "", cut=not whole and granted == len(inflated))
+
+
+def _inflate_program(stream: "zlib._Decompress", opening: bytes, allowance: Allowance) -> bytes | None:
+    """None unless it is whole, since the hash of a part would mislead."""
+    with suppress(zlib.error):
+        data = opening + stream.decompress(stream.unconsumed_tail, allowance.binary_left + 1)
+        allowance.fell_short |= len(data) > allowance.binary_left
+        allowance.binary_left = max(0, allowance.binary_left - len(data))
+        return data if stream.eof else None
+    return None

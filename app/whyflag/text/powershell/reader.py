@@ -1,115 +1,174 @@
-"""PowerShell to a document: comments are blanked, and encoded text is decoded, layer by layer."""
+"""A script or command line to a document: each text that it decodes or computes becomes a layer, in turn."""
 
-import re
-from collections.abc import Iterable
-from itertools import islice
+from bisect import bisect_right
+from dataclasses import replace
+from functools import partial
 
-from whyflag.limits import MAX_INDICATORS, MAX_LAYER_DEPTH, MAX_LAYERS
+from whyflag.limits import MAX_LAYER_DEPTH, MAX_LAYERS
 from whyflag.schema import Notice
-from whyflag.text.allowance import Allowance
+from whyflag.text.actions import Action
+from whyflag.text.allowance import SHARED_SIZE_LIMIT, SIZE_LIMIT, Allowance
 from whyflag.text.document import SUBMITTED, Code, DecodedLayer, Document, EncodedRegion
-from whyflag.text.powershell import encoded
-from whyflag.text.powershell.constants import assembled_strings
-from whyflag.text.powershell.indicators import find_indicators
-from whyflag.text.powershell.lexer import Lexeme, lex, plain_punctuation
+from whyflag.text.indicators.listing import list_indicators
+from whyflag.text.powershell import notices
+from whyflag.text.powershell.analysis import analyse
+from whyflag.text.powershell.encoded import encoded_regions
+from whyflag.text.powershell.language import code_lost_in_comment, command_line_length, language_of
+from whyflag.text.powershell.lexer import plain_punctuation
 from whyflag.text.powershell.regions import Region
+from whyflag.text.powershell.source import Derived, Problem, Source
+from whyflag.text.powershell.syntax.selection import lower_case, may_hide_something
 
-CUT_ENCODING = Notice(code="cut_encoding", message="Encoded text is cut off or damaged, so part is unread.")
-DEPTH_LIMIT = Notice(code="depth_limit", message=f"Encodings nest more than {MAX_LAYER_DEPTH} deep.")
-LAYER_LIMIT = Notice(code="size_limit", message=f"Only the first {MAX_LAYERS:,} encoded parts are read.")
-INDICATOR_LIMIT = Notice(
-    code="indicator_limit", message=f"Only the first {MAX_INDICATORS:,} indicators are listed."
-)
-
-# These layers are pieces of a string and not whole scripts, so a `#` in them hides nothing.
-_FRAGMENTS = {"concatenation", "format", "character-codes"}
-# cmd has no `#` comments, so what follows `&` or `|` on its command line runs.
-_CMD_LINE = re.compile(
-    r'\s*+"?(?:[\w:%\\]*\\)?(?:cmd(?:\.exe)?|%comspec%)"?[ \t/][^\r\n]*[&|]', re.IGNORECASE
-)
-_ESCAPED_SPACE = re.compile(r"`[`nrt]")
+# These layers are most often pieces of a string and not whole scripts, so a `#` in them hides nothing.
+_FRAGMENTS = {"concatenation", "format", "character-codes", "computed"}
+_MOST_PROBLEMS = 5
 
 
 def read_powershell(text: str, allowance: Allowance) -> Document:
-    document = Document(text)
-    _read_layer(document, SUBMITTED, 0, allowance)
-    if allowance.exceeded:
-        document.unread.append(allowance.notice)
-    indicators = find_indicators(text, document.layers)
-    document.indicators.extend(islice(indicators, MAX_INDICATORS))
-    if next(indicators, None):
-        document.warnings.append(INDICATOR_LIMIT)
-    return document
+    reader = _Reader(text, allowance, with_actions=False)
+    return replace(reader.read(), find_actions=partial(_find_actions, text))
 
 
-def _read_layer(document: Document, layer: int, depth: int, allowance: Allowance) -> None:
-    source, layers = document.text_of(layer), document.layers
-    code, strings = visible_code(
-        source, keep_comments=layer != SUBMITTED and layers[layer].kind in _FRAGMENTS
-    )
-    document.code[layer] = Code(code, [])
-    for kind, start, end, text, cut in _regions(source, code, strings, allowance):
-        if cut:
-            _leave_unread(document, CUT_ENCODING)
-        inner = None
-        if text and (depth == MAX_LAYER_DEPTH or len(layers) == MAX_LAYERS):
-            _leave_unread(document, DEPTH_LIMIT if depth == MAX_LAYER_DEPTH else LAYER_LIMIT)
-        elif text:
-            inner = len(layers)
-            layers.append(DecodedLayer(kind, layer, start, end, text))
-            _read_layer(document, inner, depth + 1, allowance)
-        document.code[layer].regions.append(EncodedRegion(kind, start, end, inner))
+def _find_actions(text: str) -> list[Action]:
+    """This parses every line, which takes several times as long as finding the layers."""
+    reader = _Reader(text, Allowance(len(text)), with_actions=True)
+    reader.read()
+    return reader.actions
 
 
-def _leave_unread(document: Document, cause: Notice) -> None:
-    if cause not in document.unread:
-        document.unread.append(cause)
+class _Reader:
+    def __init__(self, text: str, allowance: Allowance, with_actions: bool) -> None:
+        self._document, self._allowance, self._with_actions = Document(text), allowance, with_actions
+        self._texts: set[str] = set()  # of the layers so far
+        self._unplaced: dict[str, Source] = {}  # code that was run, by its text, until a layer holds it
+        self._binaries: list[tuple[int, bytes]] = []
+        self._problems: list[tuple[int, Problem]] = []
+        self.actions: list[Action] = []
 
-
-def visible_code(source: str, keep_comments: bool = False) -> tuple[str, list[Lexeme]]:
-    """The source at the same offsets, with blanks for comments and escaped white space; and its strings."""
-    plain = plain_punctuation(source)
-    if line := _CMD_LINE.match(plain):
-        plain = line[0].replace("#", " ") + plain[line.end() :]
-    pieces, strings, position = [], [], 0
-    for lexeme in lex(plain):
-        kind, start, end = lexeme
-        if kind != "comment":
-            strings.append(lexeme)
-        if kind == "comment" and not keep_comments:
-            pieces += [plain[position:start], " " * (end - start)]
-            position = end
-        elif kind.startswith("expandable") and plain.find("`", start, end) >= 0:
-            pieces += [plain[position:start], _ESCAPED_SPACE.sub("  ", plain[start:end])]
-            position = end
-    return "".join([*pieces, plain[position:]]), strings
-
-
-def _regions(source: str, code: str, strings: list[Lexeme], allowance: Allowance) -> list[Region]:
-    """Regions in order. Where two would overlap, the one from the earlier decoder stands."""
-    regions = list(assembled_strings(source, code, strings, allowance))
-    regions = _merged(regions, encoded.encoded_commands(_masked(code, regions), allowance))
-    rest = _masked(code, regions)
-    regions = _merged(
-        regions, (encoded.read_blob(rest, blob, allowance) for blob in encoded.blob_candidates(rest))
-    )
-    rest = _masked(code, regions)
-    if lists := list(encoded.number_lists(rest)):
-        as_characters = encoded.casts_to_characters(code)
-        regions = _merged(
-            regions, (encoded.read_number_list(each, as_characters, allowance) for each in lists)
+    def read(self) -> Document:
+        document, allowance = self._document, self._allowance
+        root = _source_of(document.text)
+        if root.form == "script" and (comment := code_lost_in_comment(document.text)) is not None:
+            root.problems[Problem("hidden", comment)] = None
+            root.plain_until = len(document.text)
+        self._read_layer(root, SUBMITTED, 0)
+        document.unread.extend(notices.of_problems(document, self._problems[:_MOST_PROBLEMS]))
+        if allowance.needs_more_spare or allowance.exceeded:
+            document.unread.append(SHARED_SIZE_LIMIT if allowance.needs_more_spare else SIZE_LIMIT)
+        elif allowance.fell_short:
+            document.warnings.append(notices.EVALUATION_LIMIT)
+        list_indicators(document, self._binaries)
+        is_command_line = root.form != "script" and not document.text[root.plain_until :].strip()
+        runs_powershell = (
+            any(each.kind == "encoded-command" for each in document.layers) or root.runs_powershell
         )
-    return regions
+        language = language_of(document.text, is_command_line, runs_powershell)
+        return replace(document, language=language, spare_used=allowance.spare_used)
+
+    def _read_layer(self, source: Source, layer: int, depth: int) -> None:
+        document = self._document
+        if not source.is_settled:
+            analyse(source, self._allowance, self._with_actions)
+        self._problems += [(layer, each) for each in sorted(source.problems, key=lambda each: each.position)]
+        self._binaries += [(layer, each) for each in source.binaries]
+        self.actions += [replace(each, layer=layer) for each in source.actions]
+        self._unplaced |= {each.text: each.source for each in source.derived if each.source}
+        code = source.visible[0]
+        document.code[layer] = Code(code, [])
+        for region, is_covered in self._regions(source, code):
+            inner = self._add_layer(region, layer, depth, is_covered)
+            if is_covered:
+                document.code[layer].regions.append(
+                    EncodedRegion(region.kind, region.start, region.end, inner)
+                )
+            elif inner is not None:
+                document.code[layer].regions.append(
+                    EncodedRegion(region.kind, region.anchor, region.anchor, inner)
+                )
+
+    def _regions(self, source: Source, code: str) -> list[tuple[Region, bool]]:
+        """In order, each with whether it covers its source. A model reads the others after their source."""
+        covering, added = [], []
+        for each in sorted(source.derived, key=lambda each: (each.start, -each.end)):
+            if each.replaces_source and (not covering or each.start >= covering[-1].end):
+                covering.append(_region_of(each))
+            elif not each.is_intermediate:
+                added.append(_region_of(each))
+        encoded = encoded_regions(code, covering, self._allowance)
+        if added:
+            encoded = [each._replace(text=None) if _is_misread(each, added) else each for each in encoded]
+        covering = sorted([*covering, *encoded], key=lambda each: each.start)
+        shown, starts = {each.text for each in covering}, [each.start for each in covering]
+        regions = [(each, True) for each in covering]
+        for each in added:
+            around = bisect_right(starts, each.end - 1) - 1
+            anchor = max(each.end, covering[around].end) if around >= 0 else each.end
+            regions += [(each._replace(anchor=anchor), False)] * (each.text not in shown)
+        return sorted(regions, key=lambda pair: (pair[0].end if pair[1] else pair[0].anchor, not pair[1]))
+
+    def _add_layer(self, region: Region, parent: int, depth: int, is_covered: bool) -> int | None:
+        layers, text = self._document.layers, region.text
+        if region.cut:
+            self._leave_unread(notices.CUT_ENCODING)
+        if region.data:
+            self._binaries.append((parent, region.data))
+        if not text:
+            return None
+        source = self._unplaced.pop(text, None)
+        if not is_covered and text in self._texts and not (source and (source.derived or source.problems)):
+            return None
+        if depth == MAX_LAYER_DEPTH or len(layers) == MAX_LAYERS:
+            self._leave_unread(notices.DEPTH_LIMIT if depth == MAX_LAYER_DEPTH else notices.LAYER_LIMIT)
+            return None
+        self._texts.add(text)
+        if region.is_computed:  # the decoders have paid for theirs
+            # A [char] is a UTF-16 unit: pairs join up here, and a lone half becomes U+FFFD.
+            kept = text[: self._allowance.take(len(text))]
+            text = (
+                kept
+                if kept.isascii()
+                else kept.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+            )
+            if not text:
+                return None
+        number = len(layers)
+        layers.append(DecodedLayer(region.kind, parent, region.start, region.end, text))
+        self._read_layer(
+            source if source and source.text == text else self._unrun(text, region.kind), number, depth + 1
+        )
+        return number
+
+    def _unrun(self, text: str, kind: str) -> Source:
+        """A layer that nothing was seen to run. It may be code all the same."""
+        source = _source_of(text)
+        if kind in _FRAGMENTS:
+            source.plain_until = len(text)
+            if source.form == "script" and not may_hide_something(lower_case(plain_punctuation(text))):
+                source.is_settled = True
+        return source
+
+    def _leave_unread(self, cause: Notice) -> None:
+        if cause not in self._document.unread:
+            self._document.unread.append(cause)
 
 
-def _merged(regions: list[Region], more: Iterable[Region | None]) -> list[Region]:
-    return sorted([*regions, *filter(None, more)], key=lambda region: region.start)
+def _source_of(text: str) -> Source:
+    length = command_line_length(text)
+    return Source(text, "command-line", length) if length else Source(text)
 
 
-def _masked(code: str, regions: list[Region]) -> str:
-    """The code with a mark that no decoder matches in place of each region."""
-    pieces, position = [], 0
-    for region in regions:
-        pieces += [code[position : region.start], "?" * (region.end - region.start)]
-        position = region.end
-    return "".join([*pieces, code[position:]])
+def _region_of(derived: Derived) -> Region:
+    text = None if derived.is_intermediate else derived.text
+    return Region(derived.kind, derived.start, derived.end, text, is_computed=True)
+
+
+def _is_misread(region: Region, computed: list[Region]) -> bool:
+    """Numbers are read as character codes on a guess, which gives way to what the script makes of them."""
+    if region.kind != "character-codes" or region.text is None:
+        return False
+    related = [
+        each.text or ""
+        for each in computed[:100]
+        if each.start <= region.start < each.end or len(each.text or "") == len(region.text)
+    ]
+    return bool(related) and region.text not in related

@@ -11,3 +11,6 @@ class Region(NamedTuple):
     end: int
     text: str | None = None
     cut: bool = False
+    data: bytes | None = None  # if it decodes to something that is no text
+    is_computed: bool = False  # by the evaluator
+    anchor: int = 0  # where a model reads it, if that is after its source and not in place of it

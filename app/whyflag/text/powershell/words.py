@@ -88,6 +88,8 @@ _ALIASES = {
     "sleep": "start-sleep",
     "sv": "set-variable",
 }
+# Models of this tokenizer version have seen no mark for these kinds of layer, so they get the nearest.
+_LAYER_MARKS = dict.fromkeys(["<computed>", "<command>", "<cmd>", "<string>"], "<concatenation>")
 _SEPARATOR = re.compile(r"[.:_-]")
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]+")
 _GRAM = 4
@@ -113,7 +115,7 @@ def _canonical(spelling: str) -> str:
     if len(spelling) == 1 and not spelling.isalnum():
         return "'" if spelling == '"' else spelling if spelling.isascii() else "<symbol>"
     if spelling[0] == "<":
-        return spelling
+        return _LAYER_MARKS.get(spelling, spelling)
     lowered = spelling.lower()
     if "://" in lowered and spelling[0] != "$":
         return _canonical_url(lowered)

@@ -1,0 +1,225 @@
+"""The cmdlets that compute, or that run code. Each gets its parameters by their full names."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from whyflag.text.powershell.evaluator import statics
+from whyflag.text.powershell.evaluator.access import CommandInfo
+from whyflag.text.powershell.evaluator.ciphers import SecureString, open_secure_string
+from whyflag.text.powershell.evaluator.conversions import is_true, items_of, to_integer, to_text
+from whyflag.text.powershell.evaluator.machine import Call, Machine, Output, ScriptBlock, collected, emit
+from whyflag.text.powershell.evaluator.members import get_property
+from whyflag.text.powershell.evaluator.operators import join, like
+from whyflag.text.powershell.evaluator.values import (
+    OBSCURE,
+    UNKNOWN,
+    CannotEvaluateError,
+    Object,
+    Unknown,
+    Value,
+    partly_known,
+    unknown_from,
+)
+from whyflag.text.powershell.names import ALIASES, COMMANDS, VARIABLE_NAMES
+from whyflag.text.powershell.syntax.literals import type_name
+
+Given = dict[str, Value]
+
+_DRIVE = re.compile(r"(variable|env|alias):[\\/]?(.+)", re.IGNORECASE)
+_NATIVE_IMPORT = re.compile(
+    r"""DllImport\s*+\(\s*+"++([\w.]++)"(.{0,400}?)\bextern\b[^(;]{0,200}?(\w++)\s*+\(""", re.DOTALL
+)
+_ENTRY_POINT = re.compile(r'EntryPoint\s*+=\s*+"++(\w++)')
+_MOST_RUN_TEXTS = 200
+
+
+@dataclass
+class VariableInfo(Object):
+    name: str
+    value: Value
+
+    def get(self, name: str) -> Value:
+        return {"name": self.name, "value": self.value}[name]
+
+
+def _invoke_expression(machine: Machine, call: Call, given: Given) -> Output:
+    output: Output = []
+    texts = [given["command"]] if "command" in given else call.piped or []
+    if len(texts) > _MOST_RUN_TEXTS:
+        texts = [machine.attempt(join, "\n", texts, machine.allowance)]
+    for text in texts:
+        blocks = machine.compile(text, call.data or call.node)
+        if len(blocks) == 1:
+            output += machine.invoke(blocks[0], Call(call.node), in_new_scope=False)
+            continue
+        for block in blocks:
+            machine.invoke_perhaps(block)
+        output.append(unknown_from([text]))
+    return output
+
+
+def _invoke_command(machine: Machine, call: Call, given: Given) -> Output:
+    block = given["scriptblock"]
+    if not isinstance(block, ScriptBlock):
+        raise CannotEvaluateError
+    return machine.invoke(block, Call(call.node, list(items_of(given.get("argumentlist", [])))))
+
+
+def _for_each(machine: Machine, call: Call, given: Given) -> Output:
+    items = call.piped if call.piped is not None else [given.get("inputobject", UNKNOWN)]
+    blocks = [each for each in [*call.positional, call.named.get("process")] if isinstance(each, ScriptBlock)]
+    if not blocks:
+        return [get_property(each, to_text(call.positional[0]).lower(), machine.allowance) for each in items]
+    begin = call.named.get("begin") or (blocks.pop(0) if len(blocks) > 1 else None)
+    end = call.named.get("end") or (blocks.pop() if len(blocks) > 1 else None)
+    output = (
+        machine.invoke(begin, Call(call.node), in_new_scope=False) if isinstance(begin, ScriptBlock) else []
+    )
+    output += machine.invoke_for_each(blocks[0], items)
+    return output + (
+        machine.invoke(end, Call(call.node), in_new_scope=False) if isinstance(end, ScriptBlock) else []
+    )
+
+
+def _where(machine: Machine, call: Call, given: Given) -> Output:
+    if not isinstance(block := given["filterscript"], ScriptBlock):
+        raise CannotEvaluateError
+    return [each for each in call.piped or [] if is_true(collected(machine.invoke_for_each(block, [each])))]
+
+
+def _select(machine: Machine, call: Call, given: Given) -> Output:
+    items = call.piped or []
+    if given.keys() - {"first", "last", "expandproperty"} or type(collected(items)) is Unknown:
+        raise CannotEvaluateError
+    items = (
+        items[: to_integer(given["first"])]
+        if "first" in given
+        else items[-to_integer(given.get("last", 0)) :]
+    )
+    name = given.get("expandproperty")
+    return [get_property(each, to_text(name).lower(), machine.allowance) for each in items] if name else items
+
+
+def _write_output(machine: Machine, call: Call, given: Given) -> Output:
+    output = list(call.piped or [])
+    for each in call.positional or [given.get("inputobject")]:
+        emit(each, output)
+    return output
+
+
+def _new_object(machine: Machine, call: Call, given: Given) -> Output:
+    name = type_name(to_text(given.get("comobject") or given["typename"]))
+    machine.note("type", name, Call(call.node))
+    arguments = given.get("argumentlist", [])
+    return [statics.construct(name, arguments if type(arguments) is list else [arguments], machine.allowance)]
+
+
+def _secure_string(machine: Machine, call: Call, given: Given) -> Output:
+    text, key = given.get("string") or collected(call.piped or []), given.get("key") or given.get("securekey")
+    if "asplaintext" in given:
+        return [SecureString(to_text(text))]
+    return [machine.attempt(open_secure_string, text, key, obscures=True)]
+
+
+def _matching(wanted: Value, names: Iterable[str]) -> str:
+    """The one name that a wildcard finds."""
+    pattern = to_text(wanted).lower()
+    if not any(mark in pattern for mark in "*?["):
+        return to_text(wanted)
+    (name,) = {each.lower(): each for each in names if like(each.lower(), pattern)}.values()
+    return name
+
+
+def _get_variable(machine: Machine, call: Call, given: Given) -> Output:
+    scopes = machine.variables.scopes
+    machine.allowance.take_steps(sum(map(len, scopes)) // 4)
+    names = [
+        each for scope in scopes for each in scope if each.startswith("env:") == ("env:" in given["name"])
+    ]
+    name = _matching(given["name"], [*names, *VARIABLE_NAMES])
+    value = machine.variables.get(name.lower())
+    return [value if "valueonly" in given else VariableInfo(name, value)]
+
+
+def _set_variable(machine: Machine, call: Call, given: Given) -> Output:
+    is_global = to_text(given.get("scope")).lower() in ("global", "script")
+    machine.variables.set(
+        to_text(given["name"]).lower(), given.get("value", collected(call.piped or [])), is_global
+    )
+    return []
+
+
+def _set_alias(machine: Machine, call: Call, given: Given) -> Output:
+    if type(target := given["value"]) is Unknown and target.is_obscure:
+        machine.report("unresolved", call.node)
+    machine.aliases[to_text(given["name"]).lower()] = to_text(target).lower()
+    return []
+
+
+def _get_command(
+    machine: Machine, call: Call, given: Given, names: Iterable[str] = (*COMMANDS, *ALIASES)
+) -> Output:
+    machine.allowance.take_steps(100)
+    if type(wanted := given["name"]) is Unknown:
+        return [unknown_from([wanted])]
+    try:
+        return [CommandInfo(_matching(wanted, names))]
+    except ValueError:  # a wildcard that finds none that we know, or several
+        return [OBSCURE]
+
+
+def _item(machine: Machine, call: Call, given: Given) -> Output:
+    """Get-Item and Set-Item, on the drives that hold variables and aliases."""
+    drive, name = _DRIVE.fullmatch(to_text(given["path"])).groups()  # type: ignore[union-attr]
+    name = f"env:{name}" if drive.lower() == "env" else name
+    if drive.lower() == "alias":
+        return (_set_alias if "value" in given else _get_command)(machine, call, given | {"name": name})
+    return (_set_variable if "value" in given else _get_variable)(machine, call, given | {"name": name})
+
+
+def _add_type(machine: Machine, call: Call, given: Given) -> Output:
+    code = given.get("memberdefinition") or given.get("typedefinition")
+    for library, between, name in (
+        _NATIVE_IMPORT.findall(code) if machine.with_actions and type(code) is str else ()
+    ):
+        entry = _ENTRY_POINT.search(between)
+        machine.note(
+            "import",
+            f"{library.lower().removesuffix('.dll')}!{(entry[1] if entry else name).lower()}",
+            Call(call.node),
+        )
+    return [UNKNOWN]
+
+
+def _join_path(machine: Machine, call: Call, given: Given) -> Output:
+    parts = [
+        each if type(each) is Unknown else to_text(each) for each in (given["path"], "\\", given["childpath"])
+    ]
+    path = partly_known(parts)
+    return [path if any(type(each) is Unknown for each in parts) else path.texts[0]]
+
+
+CMDLETS: dict[str, Callable[[Machine, Call, Given], Output]] = {
+    "invoke-expression": _invoke_expression,
+    "invoke-command": _invoke_command,
+    "foreach-object": _for_each,
+    "where-object": _where,
+    "select-object": _select,
+    "write-output": _write_output,
+    "out-string": lambda machine, call, _: [join("\r\n", call.piped, machine.allowance)],
+    "out-null": lambda *_: [],
+    "start-sleep": lambda *_: [],
+    "new-object": _new_object,
+    "convertto-securestring": _secure_string,
+    "get-variable": _get_variable,
+    "set-variable": _set_variable,
+    "new-variable": _set_variable,
+    "set-alias": _set_alias,
+    "new-alias": _set_alias,
+    "get-command": _get_command,
+    "get-alias": lambda machine, call, given: _get_command(machine, call, given, ALIASES),
+    **dict.fromkeys(["get-item", "get-childitem", "set-item", "new-item"], _item),
+    "add-type": _add_type,
+    "join-path": _join_path,
+}

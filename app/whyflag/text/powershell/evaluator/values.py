@@ -1,0 +1,101 @@
+"""PowerShell's values. A string, number, array, byte array or hashtable is the Python one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+from os.path import commonprefix
+from typing import Any
+
+Value = Any
+
+HOLE = "\ue000"  # stands for the unknown part of a text
+_MOST_TEXTS = 8
+_LONGEST_PARTIAL_TEXT = 20_000
+
+
+class CannotEvaluateError(Exception):
+    """PowerShell would fail here, or do what is not modelled. The value is then unknown."""
+
+
+# Operations are written for the operands that make sense, and any others raise one of these.
+FAILURES = (CannotEvaluateError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class Char(str):
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """`texts` are all that it can be as a string, with a HOLE for each part that could be anything."""
+
+    texts: tuple[str, ...] = (HOLE,)
+    is_obscure: bool = False  # it went through decoding that could not be followed, unlike a plain input
+    is_argument: bool = False  # it is the parameter of a function that nothing calls
+
+
+UNKNOWN, OBSCURE, ARGUMENT = Unknown(), Unknown(is_obscure=True), Unknown(is_argument=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    name: str
+
+
+class Object:
+    """A .NET object that is modelled. Its methods are the Python ones that start with `call_`."""
+
+    type_name = ""
+
+    def get(self, name: str) -> Value:
+        raise CannotEvaluateError
+
+    def set(self, name: str, value: Value) -> None:
+        raise CannotEvaluateError
+
+    def text(self) -> str:
+        raise CannotEvaluateError
+
+
+def unknown_from(operands: Iterable[Value], is_obscure: bool = False) -> Unknown:
+    unknowns = [each for operand in operands for each in _few_items(operand) if type(each) is Unknown]
+    if is_obscure or any(each.is_obscure for each in unknowns):
+        return OBSCURE
+    return ARGUMENT if unknowns and all(each.is_argument for each in unknowns) else UNKNOWN
+
+
+def _few_items(value: Value) -> list[Value]:
+    return value[:50] if type(value) is list else [value]
+
+
+def either(values: list[Value]) -> Value:
+    """What a variable holds when any one of these may have been assigned."""
+    if all(each is values[0] or (type(each) in (str, int) and each == values[0]) for each in values):
+        return values[0]
+    texts = [text for each in values for text in _possible_texts(each)]
+    return _with_texts(texts, unknown_from(values))
+
+
+def partly_known(parts: list[str | Unknown]) -> Unknown:
+    """The parts joined, where some are unknown."""
+    texts = [""]
+    for part in parts:
+        texts = _fewer([first + second for first, second in product(texts, _possible_texts(part))])
+    return _with_texts(texts, unknown_from(parts))
+
+
+def _possible_texts(value: Value) -> tuple[str, ...]:
+    if value is None:
+        return ("",)
+    return value.texts if type(value) is Unknown else (value,) if isinstance(value, str) else (HOLE,)
+
+
+def _with_texts(texts: list[str], origin: Unknown) -> Unknown:
+    return Unknown(tuple(_fewer(texts)), origin.is_obscure, origin.is_argument)
+
+
+def _fewer(texts: list[str]) -> list[str]:
+    texts = list(dict.fromkeys(texts))
+    if sum(map(len, texts)) > _LONGEST_PARTIAL_TEXT:
+        return [HOLE]
+    return texts if len(texts) <= _MOST_TEXTS else [commonprefix(texts) + HOLE]

@@ -1,0 +1,144 @@
+"""What PowerShell defines before a script starts: aliases, commands, parameters and variables."""
+
+ALIASES = {
+    alias: command
+    for command, aliases in {
+        "add-content": "ac",
+        "clear-content": "clc",
+        "copy-item": "copy cp cpi",
+        "enter-pssession": "etsn",
+        "foreach-object": "% foreach",
+        "get-alias": "gal",
+        "get-childitem": "dir gci ls",
+        "get-ciminstance": "gcim",
+        "get-clipboard": "gcb",
+        "get-command": "gcm",
+        "get-content": "cat gc type",
+        "get-item": "gi",
+        "get-itemproperty": "gp",
+        "get-member": "gm",
+        "get-process": "gps ps",
+        "get-service": "gsv",
+        "get-variable": "gv",
+        "get-wmiobject": "gwmi",
+        "import-module": "ipmo",
+        "invoke-cimmethod": "icim",
+        "invoke-command": "icm",
+        "invoke-expression": "iex",
+        "invoke-item": "ii",
+        "invoke-restmethod": "irm",
+        "invoke-webrequest": "curl iwr wget",
+        "invoke-wmimethod": "iwmi",
+        "move-item": "mi move mv",
+        "new-alias": "nal",
+        "new-item": "ni",
+        "new-pssession": "nsn",
+        "new-variable": "nv",
+        "remove-item": "del erase rd ri rm rmdir",
+        "remove-itemproperty": "rp",
+        "rename-item": "ren rni",
+        "select-object": "select",
+        "select-string": "sls",
+        "set-alias": "sal",
+        "set-item": "si",
+        "set-itemproperty": "sp",
+        "set-location": "cd chdir sl",
+        "set-variable": "set sv",
+        "sort-object": "sort",
+        "start-job": "sajb",
+        "start-process": "saps start",
+        "start-service": "sasv",
+        "start-sleep": "sleep",
+        "stop-process": "kill spps",
+        "stop-service": "spsv",
+        "where-object": "? where",
+        "write-output": "echo write",
+    }.items()
+    for alias in aliases.split()
+}
+
+# Each command's usual parameters, with those that can be given by position first. `!` marks a switch.
+_WEB = "uri method body outfile infile headers useragent contenttype proxy credential timeoutsec usebasicparsing!"
+_PARAMETERS = {
+    "add-type": "typedefinition memberdefinition name namespace assemblyname path language passthru!",
+    "convertto-securestring": "string securekey key asplaintext! force!",
+    "copy-item": "path destination literalpath recurse! force!",
+    "foreach-object": "process begin end inputobject membername",
+    "get-alias": "name definition",
+    "get-childitem": "path filter literalpath include exclude recurse! force!",
+    "get-command": "name module",
+    "get-content": "path literalpath encoding stream raw!",
+    "get-item": "path literalpath force!",
+    "get-variable": "name scope valueonly!",
+    "get-wmiobject": "class query namespace computername filter",
+    "invoke-command": "scriptblock argumentlist computername session credential",
+    "invoke-expression": "command",
+    "invoke-restmethod": _WEB,
+    "invoke-webrequest": _WEB,
+    "join-path": "path childpath",
+    "new-alias": "name value scope option force!",
+    "new-item": "path name value itemtype force!",
+    "new-itemproperty": "path name value propertytype force!",
+    "new-object": "typename argumentlist comobject property",
+    "new-variable": "name value scope option force!",
+    "remove-item": "path literalpath recurse! force!",
+    "select-object": "property expandproperty first last",
+    "set-alias": "name value scope option force!",
+    "set-content": "path value encoding stream force!",
+    "set-item": "path value force!",
+    "set-itemproperty": "path name value type force!",
+    "set-variable": "name value scope option force!",
+    "start-bitstransfer": "source destination",
+    "start-process": "filepath argumentlist windowstyle verb workingdirectory credential nonewwindow! wait! passthru!",
+    "where-object": "filterscript",
+    "write-output": "inputobject noenumerate!",
+}
+PARAMETERS = {
+    command: {name.removesuffix("!"): name.endswith("!") for name in names.split()}
+    for command, names in _PARAMETERS.items()
+}
+COMMANDS = sorted(
+    {*ALIASES.values(), *PARAMETERS, "write-host", "out-string", "out-null", "get-date", "get-random"}
+)
+
+# As on most installations of Windows PowerShell. Scripts take letters from these to spell a command.
+VARIABLES: dict[str, object] = {
+    "true": True,
+    "false": False,
+    "null": None,
+    "?": True,
+    "shellid": "Microsoft.PowerShell",
+    "pshome": r"C:\Windows\System32\WindowsPowerShell\v1.0",
+    "verbosepreference": "SilentlyContinue",
+    "debugpreference": "SilentlyContinue",
+}
+ENVIRONMENT = {
+    "comspec": r"C:\WINDOWS\system32\cmd.exe",
+    "windir": r"C:\WINDOWS",
+    "systemroot": r"C:\WINDOWS",
+    "systemdrive": "C:",
+    "public": r"C:\Users\Public",
+    "programdata": r"C:\ProgramData",
+    "allusersprofile": r"C:\ProgramData",
+    "programfiles": r"C:\Program Files",
+    "commonprogramfiles": r"C:\Program Files\Common Files",
+    "os": "Windows_NT",
+}
+VARIABLES |= {f"env:{name}": value for name, value in ENVIRONMENT.items()}
+# Only their names are known, which is what a wildcard such as *mdr* is after.
+VARIABLE_NAMES = ["MaximumDriveCount", "ExecutionContext", "VerbosePreference", "PSHOME", "ShellId"]
+
+
+def program_name(written: str) -> str:
+    """Without its folder, module or `.exe`."""
+    name = written.lower().replace("/", "\\").rpartition("\\")[2]
+    return name.removesuffix(".exe")
+
+
+def full_parameter(prefix: str, parameters: dict[str, bool]) -> str:
+    """The parameter that a prefix stands for; itself if there is none."""
+    return (
+        prefix
+        if prefix in parameters
+        else next((each for each in parameters if each.startswith(prefix)), prefix)
+    )

@@ -1,0 +1,96 @@
+"""Chooses the computed texts that become layers: those that say something that their source does not."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+
+from whyflag.text.indicators.network import network_indicators
+from whyflag.text.powershell.names import VARIABLES
+from whyflag.text.powershell.payloads import is_text
+from whyflag.text.powershell.source import Derived, Problem, Source
+
+_WORD = re.compile(r"[^\W\d_]{3,}+(?:-[^\W\d_]++)?")
+_BUILT_IN_WORDS = set(_WORD.findall(" ".join(map(str, VARIABLES.values())).lower())) | {
+    "object",
+    "byte",
+    "collections",
+    "hashtable",
+}
+
+
+class Pruning:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(_WORD.findall(self._source.visible[0].lower())) | _BUILT_IN_WORDS
+
+    @cached_property
+    def _indicators(self) -> set[str]:
+        return {each.value for each in network_indicators(self._source.text)}
+
+    def teaches(self, text: str) -> bool:
+        if not is_text(text):
+            return False
+        if not self._words.issuperset(_WORD.findall(text.lower())):
+            return True
+        return any(each.value not in self._indicators for each in network_indicators(text))
+
+    def prune(self) -> None:
+        """The code that the source runs must have been pruned."""
+        source, kept = self._source, []
+        by_text: dict[str, Derived] = {}
+        for each in sorted(
+            source.derived, key=lambda each: (each.source is not None, not each.replaces_source, each.start)
+        ):
+            first = by_text.setdefault(each.text, each)
+            if each.source and first is not each and first.source is None and not each.is_partial:
+                # It is shown where it was computed, with what running it brought out.
+                first.source, first.is_intermediate, first.is_guess = each.source, False, each.is_guess
+            elif first is each or each.replaces_source or each.source:
+                kept.append(each)
+        source.derived = {}
+        for each in kept:
+            self._keep_or_dissolve(each)
+
+    def _keep_or_dissolve(self, derived: Derived) -> None:
+        source, inner = self._source, derived.source
+        if derived.replaces_source and derived.kind != "command":
+            source.add(derived)
+            return
+        offset = source.text.find(derived.text, derived.start, derived.end) if inner else -1
+        is_needed = inner is not None and bool(inner.derived)
+        if (
+            offset < 0
+            and not derived.is_partial
+            and (is_needed or (not derived.is_guess and self.teaches(derived.text)))
+        ):
+            source.add(derived)
+        elif inner is not None:
+            self._dissolve(derived, inner, offset)
+
+    def _dissolve(self, derived: Derived, inner: Source, offset: int) -> None:
+        """What was found in it goes to its parent: to the exact place if the text stands there as it is."""
+
+        def place(start: int, end: int) -> dict[str, int]:
+            return (
+                {"start": offset + start, "end": offset + end}
+                if offset >= 0
+                else {"start": derived.start, "end": derived.end}
+            )
+
+        source = self._source
+        for each in inner.derived:
+            if offset >= 0 or not each.is_intermediate:
+                source.add(
+                    replace(
+                        each,
+                        **place(each.start, each.end),
+                        replaces_source=each.replaces_source and offset >= 0,
+                    )
+                )  # type: ignore[arg-type]
+        source.binaries += inner.binaries
+        if not derived.is_guess:
+            source.actions += [replace(each, **place(each.start, each.end)) for each in inner.actions]  # type: ignore[arg-type]
+            source.problems |= {Problem(kind, place(at, at)["start"]): None for kind, at in inner.problems}

@@ -1,0 +1,91 @@
+"""Parses pipelines, and the commands in them, whose arguments follow other rules than expressions."""
+
+import re
+from abc import ABC
+
+from whyflag.text.powershell.syntax import literals, nodes as n
+from whyflag.text.powershell.syntax.expressions import ExpressionParser
+
+_STARTS_EXPRESSION = re.compile(rf"""[-$(\[@'"{{+,!]|(?i:{literals.NUMBER.pattern})(?!\.[a-zA-Z])""")
+_CALL_OPERATOR = re.compile(r"""(&|\.(?=[\s($'"{]))\s*+""")
+_ASSIGNMENT = re.compile(r"[^\S\r\n]*+([-+*/%]?)=\s*+")
+_PIPE = re.compile(r"\s*+\|(?!\|)\s*+")
+_BLANKS = re.compile(r"[^\S\r\n]*+")
+_COMMA = re.compile(r"[^\S\r\n]*+,\s*+")
+_REDIRECTION = re.compile(r"[1-6*]?>>?(?:&[12]|[^\S\r\n]*+[^\s|;(){}'\"]*+)")
+_PARAMETER = re.compile(r"-([^\W\d][\w`-]*+):?(?![\\/.])")
+_VERBATIM_REST = re.compile(r"--%[^\S\r\n]*+([^\r\n|]*+)")
+_WORD_PIECE = re.compile(r"(?:\$\{[^}]*+\}|[^\s|;(){}&,'\"`$]++|`[\s\S]?|\$(?!\())++")
+_WHOLE_NUMBER = re.compile(rf"(?i:{literals.NUMBER.pattern})(?![^\s|;(){{}}&,])")
+_ENDS_COMMAND = ("", "|", ";", ")", "}", "&", "\r", "\n")
+
+
+class CommandParser(ExpressionParser, ABC):
+    def pipeline(self) -> n.Node:
+        start, first = self.at, self._element()
+        if not isinstance(first, n.Command) and (assigned := self.take(_ASSIGNMENT)):
+            self.descend()
+            value = self.statement()
+            self.depth -= 1
+            return n.Assignment(*self.extent_from(start), first, assigned[1], value)
+        elements = [first]
+        while self.take(_PIPE):
+            elements.append(self._element())
+        return n.Pipeline(*self.extent_from(start), elements) if len(elements) > 1 else first
+
+    def _element(self) -> n.Node:
+        if _STARTS_EXPRESSION.match(self.code, self.at, self.limit):
+            return self.expression()
+        start, called = self.at, self.take(_CALL_OPERATOR)
+        name, arguments = self._argument(is_name=not called), []
+        end = self.at
+        while self.take(_BLANKS) and self.next_character() not in _ENDS_COMMAND:
+            before = self.at
+            if rest := self.take(_VERBATIM_REST):
+                arguments.append(
+                    n.Constant(*self.extent_from(before), self.source[slice(*rest.span(1))], True)
+                )
+            elif parameter := self.take(_PARAMETER):
+                arguments.append(
+                    n.Parameter(*self.extent_from(before), literals.without_backticks(parameter[1]).lower())
+                )
+            elif not self.take(_REDIRECTION):
+                items = [self._argument()]
+                while self.take(_COMMA):
+                    items.append(self._argument())
+                arguments.append(n.Array(*self.extent_from(before), items) if len(items) > 1 else items[0])
+            end = self.at = max(self.at, before + 1)
+        self.at = end
+        return n.Command(*self.extent_from(start), name, arguments, called[1] if called else "")
+
+    def _argument(self, *, is_name: bool = False) -> n.Node:
+        self.descend()
+        start, first = self.at, self.next_character()
+        node: n.Node | None = None
+        if first and (first in "$(@'\"{" or _WHOLE_NUMBER.match(self.code, start, self.limit)):
+            node = self.postfix(self.primary())
+        is_glued = _WORD_PIECE.match(self.code, self.at, self.limit) or self.at in self.strings
+        if node is None or isinstance(node, n.Unparsed) or (is_glued and isinstance(node, n.Variable)):
+            self.at = start
+            node = self._word(is_name)
+        self.depth -= 1
+        return node
+
+    def _word(self, is_name: bool) -> n.Node:
+        """A bare word, which can hold variables and quoted parts."""
+        start, parts = self.at, []
+        while self.at < self.limit:
+            before = self.at
+            if self.at in self.strings or self.code.startswith("$(", self.at):
+                node = self.primary()
+                parts.append(
+                    node.value if isinstance(node, n.Constant) and isinstance(node.value, str) else node
+                )
+            elif piece := self.take(_WORD_PIECE):
+                # Windows PowerShell has no `e or `u, and obfuscators avoid the escapes that it has.
+                written = literals.without_backticks(piece[0]) if is_name else piece[0]
+                is_plain = is_name or ("$" not in written and "`" not in written)
+                parts += [written] if is_plain else self.template_parts(written, before, is_quoted=False)
+            else:
+                break
+        return self.joined(start, parts, is_bare=True)

@@ -1,0 +1,266 @@
+"""Parses expressions. It never fails: what fits no rule becomes `Unparsed`, and a missing bracket is assumed."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from whyflag.text.allowance import Allowance
+from whyflag.text.powershell.lexer import Lexeme
+from whyflag.text.powershell.syntax import literals, nodes as n
+from whyflag.text.powershell.syntax.extents import Extents
+
+_DEEPEST = 40
+
+_LEVELS = [
+    "-and -or -xor",
+    "-band -bor -bxor",
+    "-eq -ne -gt -ge -lt -le -like -notlike -match -notmatch -replace -split -join -contains -notcontains "
+    "-in -notin -is -isnot -as -shl -shr",
+    "+ -",
+    "* / %",
+    "-f",
+    "..",
+]
+_PRECEDENCE = {operator: level for level, names in enumerate(_LEVELS) for operator in names.split()}
+_PRECEDENCE |= {f"-{case}{name[1:]}": 2 for name in _LEVELS[2].split() for case in "ci"}
+_OPERATOR = re.compile(r"[^\S\r\n]*+(-[a-zA-Z]++|\.\.|\+(?![+=])|-(?![-=])|[*/%](?!=))")
+_UNARY = re.compile(r"\+\+|--|-(?:b?not|join|[ci]?split)(?![a-z])|[-+!,]", re.IGNORECASE)
+_TYPE = re.compile(r"\[\s*+([\w.`+]{1,200}+(?:\[[\w.`,\[\] ]{0,200}?\])??)\s*+(?:\]|(?=\())")
+_MEMBER = re.compile(r"(\.(?!\.)|::)\s*+(?=[\w'\"$(`])")
+_NAME = re.compile(r"[\w`]++")
+_STARTS_OPERAND = re.compile(
+    r"[^\S\r\n]*+(?:[$(\['\"@{!]|\.?[0-9]|[-+][ \t]*+[0-9$(]|(?i:-join|-b?not|-split)\b)"
+)
+_INTEGER = r"(?:0[xX][0-9a-fA-F]{1,7}|[0-9]{1,9})(?![\w.])"
+_INTEGERS = re.compile(rf"{_INTEGER}(?:[ \t]*+,\s*+{_INTEGER}){{7,}}+")
+_COMMA = re.compile(r"[^\S\r\n]*+,\s*+")
+_SPACE = re.compile(r"\s*+")
+
+
+class TooComplexError(Exception):
+    """The code nests too deep, or has more nodes than are allowed."""
+
+
+class ExpressionParser(ABC):
+    def __init__(
+        self, source: str, code: str, strings: Sequence[Lexeme], allowance: Allowance, offset: int = 0
+    ) -> None:
+        """`offset` is where `source` starts in its script. Nodes count from there, and `at` from 0."""
+        self.source, self.extents, self.allowance = source, Extents(code, strings), allowance
+        self.code, self.offset = self.extents.code, offset
+        self.strings = {each.start: each for each in strings}
+        self.at, self.limit, self.depth = 0, len(source), 0
+        self.variables: list[str] = []  # the name of each that has been parsed
+
+    @abstractmethod
+    def statement(self) -> n.Node: ...
+
+    @abstractmethod
+    def statements(self) -> list[n.Node]:
+        """Up to a closing bracket."""
+
+    @abstractmethod
+    def block(self, *, gives_value: bool) -> n.Block: ...
+
+    @abstractmethod
+    def subexpression(self, code: str, offset: int) -> n.Node:
+        """Of a string."""
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if matched := pattern.match(self.code, self.at, self.limit):
+            self.at = matched.end()
+        return matched
+
+    def next_character(self) -> str:
+        return self.code[self.at] if self.at < self.limit else ""
+
+    def close(self, bracket: str) -> None:
+        self.take(_SPACE)
+        self.at += self.next_character() == bracket
+
+    def extent_from(self, start: int) -> tuple[int, int]:
+        return self.offset + start, self.offset + self.at
+
+    def expression(self, lowest: int = 0, *, with_commas: bool = True) -> n.Node:
+        start = self.at
+        left = self._array() if with_commas else self._unary()
+        chain_level = None
+        while found := _OPERATOR.match(self.code, self.at, self.limit):
+            if (level := _PRECEDENCE.get(operator := found[1].lower(), -1)) < lowest:
+                break
+            self.at = found.end()
+            self.take(_SPACE)
+            right = self.expression(level + 1, with_commas=with_commas)
+            if level != chain_level:
+                left, chain_level = n.Chain(*self.extent_from(start), left, []), level
+            assert isinstance(left, n.Chain)
+            left.rest.append((operator, right))
+            left.end = right.end
+        return left
+
+    def _array(self) -> n.Node:
+        start = self.at
+        if self.next_character().isdigit() and (listed := self.take(_INTEGERS)):
+            if not _COMMA.match(self.code, self.at, self.limit):  # one node, since these run to millions
+                values = tuple(int(each, 16 if "x" in each else 10) for each in listed[0].lower().split(","))
+                return n.Constant(*self.extent_from(start), values)
+            self.at = start
+        items = [self._unary()]
+        while self.take(_COMMA):
+            items.append(self._unary())
+        return n.Array(*self.extent_from(start), items) if len(items) > 1 else items[0]
+
+    def _unary(self) -> n.Node:
+        self.descend()
+        start, first = self.at, self.next_character()
+        node: n.Node
+        if first in "-+!," and (found := self.take(_UNARY)):
+            self.take(_SPACE)
+            operator, operand = found[0].lower(), self._unary()
+            if operator in ("++", "--"):
+                node = n.Increment(*self.extent_from(start), operand, 1 if operator == "++" else -1, True)
+            else:
+                node = n.Unary(*self.extent_from(start), operator, operand)
+        elif first == "[" and (found := self.take(_TYPE)):
+            node = self._after_type(start, found)
+        else:
+            node = self.postfix(self.primary())
+        self.depth -= 1
+        return node
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > _DEEPEST or not self.allowance.take_node():
+            raise TooComplexError
+
+    def _after_type(self, start: int, written: re.Match[str]) -> n.Node:
+        name = literals.type_name(written[1])
+        if not written[0].endswith("]"):  # an attribute, such as [Parameter(Mandatory)]
+            self.at = self.extents.after_brackets(self.at, self.limit)
+            self.close("]")
+            self.take(_SPACE)
+            return (
+                self._unary()
+                if self.next_character() in ("[", "$")
+                else n.Constant(*self.extent_from(start), None)
+            )
+        if not _STARTS_OPERAND.match(self.code, self.at, self.limit):
+            return self.postfix(n.TypeName(*self.extent_from(start), name))
+        self.take(_SPACE)
+        operand = self._unary()
+        return n.Cast(*self.extent_from(start), name, operand)
+
+    def primary(self) -> n.Node:
+        start, first = self.at, self.next_character()
+        if start in self.strings and first:
+            return self.string()
+        opening = first if first == "(" else self.code[start : start + 2]
+        if first and opening in ("(", "$(", "@("):
+            self.at += len(opening)
+            statements = self.statements()
+            self.close(")")
+            return n.Group(*self.extent_from(start), opening, statements)
+        if first in ("$", "@") and (written := literals.VARIABLE.match(self.code, start, self.limit)):
+            return self._hashtable() if opening == "@{" else self.variable(written)
+        if first == "{":
+            return self.block(gives_value=True)
+        if written := self.take(literals.NUMBER):
+            return n.Constant(*self.extent_from(start), literals.number(written[0]))
+        return n.Unparsed(*self.extent_from(start))
+
+    def variable(self, written: re.Match[str]) -> n.Variable:
+        self.at = written.end()
+        self.variables.append((node := literals.variable(written, self.offset)).name)
+        return node
+
+    def string(self) -> n.Node:
+        kind, start, self.at = self.strings[self.at]
+        first, last = literals.string_body(self.source, kind, start, self.at)
+        body = self.source[first:last]
+        if kind.startswith("verbatim"):
+            return n.Constant(
+                *self.extent_from(start), literals.verbatim_value(body) if kind == "verbatim" else body
+            )
+        return self.joined(start, self.template_parts(body, first, is_quoted=kind == "expandable"))
+
+    def template_parts(self, body: str, start: int, *, is_quoted: bool) -> list[n.Node | str]:
+        parts = literals.template_parts(body, self.offset + start, is_quoted, self.subexpression)
+        variables = [part.name for part in parts if isinstance(part, n.Variable)]
+        if variables and not self.allowance.take_node(len(variables)):
+            raise TooComplexError
+        self.variables += variables
+        return parts
+
+    def joined(self, start: int, parts: list[n.Node | str], *, is_bare: bool = False) -> n.Node:
+        texts = [part for part in parts if isinstance(part, str)]
+        if len(texts) == len(parts):
+            return n.Constant(*self.extent_from(start), "".join(texts), is_bare)
+        return n.Template(*self.extent_from(start), parts)
+
+    def _hashtable(self) -> n.Node:
+        start, outer_limit, entries = self.at, self.limit, []
+        self.limit = self.extents.after_brackets(start + 1, outer_limit)
+        self.at += 2
+        while self.take(_SPACE) and self.at < self.limit:
+            before, key = self.at, self._name()
+            self.take(_SPACE)
+            if self.next_character() == "=":
+                self.at += 1
+                self.take(_SPACE)
+                entries.append((key, self.statement()))
+            self.at = max(self.at, before + 1)
+        self.at, self.limit = self.limit, outer_limit
+        return n.Hashtable(*self.extent_from(start), entries)
+
+    def _name(self) -> n.Node:
+        """Of a member or a key. Backticks in a quoted member name are there to hide it."""
+        start = self.at
+        if written := self.take(_NAME):
+            return n.Constant(*self.extent_from(start), literals.without_backticks(written[0]), is_bare=True)
+        name = self.primary()
+        if isinstance(name, n.Constant) and isinstance(name.value, str) and not name.value.isprintable():
+            name.value = literals.without_backticks(self.source[start + 1 : self.at - 1])
+        return name
+
+    def postfix(self, target: n.Node) -> n.Node:
+        steps: list[n.Member | n.Index] = []
+        while (first := self.next_character()) in (".", ":", "[") and not isinstance(target, n.Unparsed):
+            start = self.at
+            if first == "[":
+                self.at += 1
+                self.take(_SPACE)
+                index = self.expression()
+                self.close("]")
+                steps.append(n.Index(*self.extent_from(start), index))
+            elif written := self.take(_MEMBER):
+                name, arguments = (
+                    self._name(),
+                    self._arguments() if self.next_character() in ("(", "{") else None,
+                )
+                steps.append(n.Member(*self.extent_from(start), name, arguments, written[1] == "::"))
+            else:
+                break
+            if not self.allowance.take_node():
+                raise TooComplexError
+        node = n.Access(target.start, self.offset + self.at, target, steps) if steps else target
+        if (
+            first in ("+", "-")
+            and isinstance(target, n.Variable)
+            and self.code.startswith(2 * first, self.at)
+        ):
+            self.at += 2
+            return n.Increment(node.start, self.offset + self.at, node, 1 if first == "+" else -1, False)
+        return node
+
+    def _arguments(self) -> list[n.Node]:
+        if self.next_character() == "{":  # as in .ForEach{ }
+            return [self.block(gives_value=True)]
+        self.at += 1
+        arguments = []
+        while self.take(_SPACE) and self.next_character() not in (")", ""):
+            arguments.append(self.expression(with_commas=False))
+            self.take(_SPACE)
+            if not self.take(_COMMA):
+                break
+        self.close(")")
+        return arguments

@@ -1,0 +1,1 @@
+"""How Windows and cmd read a command line."""

@@ -1,0 +1,40 @@
+"""Splits a command line into arguments, by the rules of Microsoft's C runtime."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Backslashes are special only before a quote. Inside quotes, two quotes make one.
+_PIECE = re.compile(r'(?P<slashes>\\++)(?P<quote>")?|""?|[ \t]++|[\r\n]|[^\\" \t\r\n]++')
+
+
+class Argument(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def split_arguments(line: str, position: int = 0) -> Iterator[Argument]:
+    """Up to the first line end outside quotes."""
+    pieces: list[str] = []
+    start, is_quoted = None, False
+    for piece in _PIECE.finditer(line, position):
+        written = piece[0]
+        if not is_quoted and written[0] in " \t\r\n":
+            if start is not None:
+                yield Argument("".join(pieces), start, piece.start())
+            if written[0] in "\r\n":
+                return
+            pieces, start = [], None
+            continue
+        start = piece.start() if start is None else start
+        if piece["quote"]:
+            pairs, is_escaped = divmod(len(piece["slashes"]), 2)
+            pieces.append("\\" * pairs + '"' * is_escaped)
+            is_quoted ^= not is_escaped
+        elif written == '"':
+            is_quoted = not is_quoted
+        else:
+            pieces.append('"' * is_quoted if written == '""' else written)
+    if start is not None:
+        yield Argument("".join(pieces), start, len(line))

@@ -1,0 +1,177 @@
+"""Resolves what cmd would run: carets, `set`, both kinds of expansion, `call` and simple loops.
+
+Variables are expanded as each command is reached. cmd does that only with `call` or `!`, and obfuscated lines
+use those, so this reads them right and reads a faulty one as its author meant it.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from whyflag.text.allowance import Allowance, OverBudgetError
+
+_DEEPEST = 12
+_SEPARATORS = r"[\s,;]"
+LAUNCHER = re.compile(
+    rf"""(?<![^\s"'\\/(,;@])(?:cmd(?:\.exe)?|%comspec%)"?(?:{_SEPARATORS}*+/[^\s/ckr"][^\s/"]*+)*+
+        {_SEPARATORS}*+/[ckr]{_SEPARATORS}*+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COMMAND = re.compile(r'((?:\^(?:\r\n|[\s\S])?|"[^"\r\n]*+"?|>&|[^&|"^\r\n])*+)(\|(?!\|)|[&|\r\n]++|\Z)')
+_CARET = re.compile(r'\^(?:\r?\n)?([\s\S]?)|("[^"\r\n]*+"?)')
+_VARIABLE = re.compile(
+    r"([%!])([^%!:\r\n]{1,100}+)(?::(?:~\s*+([-+]?\d{1,6})\s*+(?:,\s*+([-+]?\d{1,6})\s*+)?|([^=%!]++)=([^%!]*+)))?\1"
+)
+_OPENING = re.compile(rf"(?:{_SEPARATORS}|[@(])*+")
+_CALL = re.compile(rf"call{_SEPARATORS}++", re.IGNORECASE)
+_SET = re.compile(r'set\s++(?!/)("?)([^="]++)=(.*)', re.IGNORECASE | re.DOTALL)
+_IF = re.compile(
+    r"if[\s,;]++(?:/i\s++)?([^\s=,;]++)[\s,;]*+(==|equ|geq|leq|gtr|lss)[\s,;]*+([^\s,;]++)", re.IGNORECASE
+)
+_FOR = re.compile(
+    rf"(?:{_SEPARATORS}|[@(])*+for{_SEPARATORS}++(/l{_SEPARATORS}++)?(%%?\S){_SEPARATORS}++in{_SEPARATORS}*+"
+    rf"\(([^)]*+)\){_SEPARATORS}*+do{_SEPARATORS}*+([^\r\n]*+)",
+    re.IGNORECASE,
+)
+_ECHO = re.compile(r"echo[\s.,;/]", re.IGNORECASE)
+_BEFORE_AN_OPERATOR = re.compile(r"[^&|\r\n]{0,1000}+")
+
+
+class Cmd:
+    def __init__(self, known: Mapping[str, str], allowance: Allowance) -> None:
+        self._known, self._allowance = known, allowance
+        self.variables: dict[str, str] = {}
+        self._unused: dict[str, None] = {}
+        self.commands: list[tuple[str, str | None]] = []  # each with the text that `echo` pipes into it
+        self.was_disguised = False  # whether the commands differ from what is written
+        self.is_complete = True
+
+    def run(self, text: str) -> None:
+        try:
+            self._run(text, 0)
+        except OverBudgetError:
+            self.is_complete = False
+
+    def resolved_text(self) -> str:
+        """One command on each line, after the variables that none of them took in."""
+        lines = [f"set {name}={self.variables[name]}" for name in self._unused]
+        lines += [
+            command if piped is None else f"echo {piped}| {command}" for command, piped in self.commands
+        ]
+        return "\n".join(lines)
+
+    def _run(self, text: str, depth: int) -> None:
+        if depth > _DEEPEST:
+            raise OverBudgetError
+        position, piped = 0, None
+        while position < len(text):
+            self._allowance.take_steps(5)
+            if "\n" not in text and (inner := _launched(text, position)) is not None:
+                self._run(inner, depth + 1)
+                return
+            if loop := _FOR.match(text, position):
+                self._loop(loop, depth)
+                position = loop.end()
+                continue
+            found = _COMMAND.match(text, position)
+            assert found is not None  # it matches the empty string
+            command, position = self._resolved(found[1]), found.end()
+            if found[2] == "|" and _ECHO.match(command):
+                piped = command[len("echo ") :]
+            elif command.strip():
+                self._command(command, piped, depth)
+                piped = None
+
+    def _command(self, command: str, piped: str | None, depth: int) -> None:
+        if called := _CALL.match(command):
+            self._run(command[called.end() :].replace("%%", "%"), depth + 1)
+        elif assigned := _SET.match(command):
+            quote, name, value = assigned.groups()
+            self.variables[name.lower()] = value.rpartition('"')[0] if quote and '"' in value else value
+            self._unused[name.lower()] = None
+        elif (test := _IF.match(command)) and (holds := _holds(*test.groups())) is not None:
+            self._run(command[test.end() :] * holds, depth + 1)
+        elif (inner := _launched(command, 0)) is not None:
+            self._run(inner, depth + 1)
+        elif piped is not None and command.strip().lower() in ("cmd", "cmd.exe"):
+            self._run(piped, depth + 1)
+        else:
+            self.commands.append((command.strip(), piped))
+
+    def _loop(self, loop: re.Match[str], depth: int) -> None:
+        is_counted, variable, listed, body = loop.groups()
+        items: Iterator[object] = iter(re.findall(r"[^\s,;=]++", self._resolved(listed)))
+        if is_counted:
+            with suppress(ValueError):
+                first, step, last = map(int, map(str, items))
+                items = iter(range(first, last + (1 if step > 0 else -1), step))
+        for item in items:
+            self._allowance.take_steps(5 + len(body) // 50)
+            self._run(body.replace(variable, str(item)), depth + 1)
+
+    def _resolved(self, written: str) -> str:
+        text = self._expanded(written)
+        if "^" in text:
+            plain = _CARET.sub(lambda found: found[2] or found[1], text)
+            self.was_disguised |= plain != text
+            text = self._expanded(plain)
+        opening = _OPENING.match(text)
+        assert opening is not None  # it matches the empty string
+        text = text[opening.end() :]
+        return text.rstrip().removesuffix(")") if text.count(")") > text.count("(") else text
+
+    def _expanded(self, text: str) -> str:
+        pieces, position, size = [], 0, 0
+        while found := _VARIABLE.search(text, position):
+            value = self._value(found)
+            # The closing mark of an unknown name may open the next one.
+            end = found.start() + 1 if value is None else found.end()
+            pieces += [text[position : found.start()], found[1] if value is None else value]
+            position, size = end, size + len(pieces[-1])
+            self._allowance.take_steps(1 + len(pieces[-1]) // 256)
+            self._allowance.check_size(size)
+        return "".join([*pieces, text[position:]])
+
+    def _value(self, found: re.Match[str]) -> str | None:
+        _, name, start, length, old, new = found.groups()
+        value = self.variables.get(name.lower(), self._known.get(name.lower()) if start or old else None)
+        if value is None:
+            return None
+        self.was_disguised = True
+        self._unused.pop(name.lower(), None)
+        if start:
+            rest = value[int(start) :]
+            return rest[: int(length)] if length else rest
+        if old:
+            self._allowance.check_size(len(value) * max(1, len(new)) // len(old))
+            return re.sub(re.escape(old), lambda _: new, value, flags=re.IGNORECASE)
+        return value
+
+
+def _launched(text: str, position: int) -> str | None:
+    """What follows `cmd /c`, also behind another launcher. cmd takes off the first and the last quote."""
+    head = _BEFORE_AN_OPERATOR.match(text, position)
+    assert head is not None  # it matches the empty string
+    launcher = LAUNCHER.search(text, position, head.end())
+    if launcher is None or re.search(
+        r"(?i)powershell|pwsh|\bset\s|\becho\s", text[position : launcher.start()]
+    ):
+        return None
+    inner = text[launcher.end() :].strip()
+    if inner.startswith('"') and not re.match(r'"[^"&|<>^]*+(?<=\.exe)"(?!\Z)', inner, re.IGNORECASE):
+        before, quote, after = inner[1:].rpartition('"')
+        return before + after if quote else after
+    return inner
+
+
+def _holds(left: str, operator: str, right: str) -> bool | None:
+    """None unless both sides are numbers, as where a loop tests for its last round."""
+    with suppress(ValueError):
+        difference = int(left.strip('"')) - int(right.strip('"'))
+        return {
+            "geq": difference >= 0,
+            "leq": difference <= 0,
+            "gtr": difference > 0,
+            "lss": difference < 0,
+        }.get(operator.lower(), difference == 0)
+    return None
