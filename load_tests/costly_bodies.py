@@ -78,6 +78,13 @@ BODIES: dict[str, Callable[[], Request]] = {
     ),
     "4,096 ECS records": lambda: _events(*map(ecs_record, range(4096))),
     "4,096 scripts of 4 KB": lambda: _events(*({"ScriptBlockText": f"{SCRIPT}#{n}"} for n in range(4096))),
+    "4,096 copies of one script": lambda: _events(*[{"ScriptBlockText": SCRIPT}] * 4096),
+    "49 MB of records, and an emoji": lambda: _events(
+        *({"ScriptBlockText": f"Get-Item {n}", "note": "a" * 12_000} for n in range(4095)), {"note": _EMOJI}
+    ),
+    "256 endless loops": lambda: _json(
+        "/explain/batch", texts=[f"$n = {n}; while ($n -ge 0) {{ $n++ }}" for n in range(256)]
+    ),
     "256 scripts that inflate": lambda: _json("/explain/batch", texts=[inflating(n) for n in range(256)]),
     "the longest script": lambda: _text(_EMOJI + script_of(_LONGEST)),
     "the longest script in UTF-32": lambda: Request(

@@ -26,7 +26,7 @@ class Settings(BaseSettings):
 
     api_keys: Annotated[list[SecretStr], NoDecode] = []
     threads: int | None = Field(None, gt=0)
-    workers: int | None = Field(None, ge=2)
+    workers: int | None = Field(None, ge=3)
     batch_tokens: int = Field(8192, gt=0)
 
     max_body_bytes: int = Field(50_000_000, gt=0)  # the longest text, with every character escaped as \uXXXX

@@ -39,6 +39,8 @@ class Worker:
         self._process: BaseProcess | None = None
         self._socket: socket.socket | None = None
         self._is_killed = self._is_closed = False
+        self.failed_starts = 0  # in a row
+        self.resident_bytes = 0
 
     @property
     def is_running(self) -> bool:
@@ -49,7 +51,17 @@ class Worker:
         if self.is_running:
             return
         self._discard()
+        if self._is_closed:
+            raise WorkerError("the service is stopping")
         self._is_killed = False
+        try:
+            self._spawn()
+        except (WhyflagError, OSError):
+            self.failed_starts += not self._is_killed
+            raise
+        self.failed_starts = 0
+
+    def _spawn(self) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
             # Spawned, since a fork would copy the model's threads and break CUDA.
@@ -81,7 +93,7 @@ class Worker:
         self._socket.settimeout(seconds)
         try:
             _send(self._socket, message)
-            result, is_last = _receive(self._socket)
+            result, is_last, self.resident_bytes = _receive(self._socket)
         except TimeoutError:
             self._discard()
             raise WorkerTimeError(f"reading the input took more than {seconds:g} seconds") from None
@@ -105,6 +117,7 @@ class Worker:
             self._process.join()
             atexit.unregister(self._process.kill)
         self._process = self._socket = None
+        self.resident_bytes = 0
 
 
 class _Fault:
@@ -133,14 +146,15 @@ def _serve(connection: socket.socket) -> None:
     with suppress(EOFError, OSError, MemoryError):  # the parent sees the connection close
         setup, memory_bytes = _receive(connection)
         outcome = _attempt(setup)
-        _send(connection, (outcome, isinstance(outcome, _Fault | WhyflagError)))
         _, resident_at_start = _memory_in_use()
+        _send(connection, (outcome, isinstance(outcome, _Fault | WhyflagError), resident_at_start))
         if memory_bytes:
             _limit_memory(memory_bytes)
         while True:
             result = _attempt(lambda: _receive(connection)())
-            has_grown = bool(memory_bytes) and _memory_in_use()[1] > resident_at_start + _MOST_KEPT_BYTES
-            _send(connection, (result, has_grown or isinstance(result, WorkerMemoryError)))
+            _, resident = _memory_in_use()
+            has_grown = bool(memory_bytes) and resident > resident_at_start + _MOST_KEPT_BYTES
+            _send(connection, (result, has_grown or isinstance(result, WorkerMemoryError), resident))
             del result
 
 

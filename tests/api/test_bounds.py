@@ -36,6 +36,7 @@ def plain():
         ("44 MB of short strings", 413),
         ("45 MB of empty lists in _raw", 413),
         ("4.5 million XML elements", 413),
+        ("49 MB of records, and an emoji", 200),
         ("punycode", 415),
     ],
 )
@@ -151,6 +152,20 @@ def test_stalled_uploads_give_way(key):
             upload.sendall(header.encode() + b" " * 8_999_999)
         assert uploads[0].recv(100).startswith(b"HTTP/1.1 429")
         assert Connection(server, key).explain(f"#{' ' * 500_000}\n{CRADLE}")[1]["verdict"] == "malicious"
+
+
+def test_answers_that_nobody_reads_give_way():
+    body = f"#{' ' * 7_900_000}".encode()
+    header = "POST /explain?with_text=true HTTP/1.1\r\nHost: test\r\nContent-Type: text/plain\r\n"
+    header += f"Connection: close\r\nContent-Length: {len(body)}\r\n\r\n"
+    with whyflag_server(max_body_bytes=8_000_000) as server, ExitStack() as stack:
+        readers = []
+        for _ in range(6):
+            readers.append(stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60)))
+            readers[-1].sendall(header.encode() + body)
+            assert readers[-1].recv(12) == b"HTTP/1.1 200"
+        received = [len(stack.enter_context(each.makefile("rb")).read()) for each in readers]
+    assert received[0] < len(body) < received[-1]
 
 
 def test_models_shows_every_limit_and_the_manual_explains_it(client):

@@ -28,7 +28,7 @@ from whyflag.model.engine import CancelledError
 from whyflag.model.manifest import Thresholds
 from whyflag.schema import MAX_TEXT_CHARACTERS, METHODS, Options
 from whyflag.text.positions import without
-from whyflag.text.powershell.reader import CUT_ENCODING
+from whyflag.text.powershell.notices import CUT_ENCODING
 
 WORDS = [
     CRADLE,

@@ -10,6 +10,7 @@ from whyflag.cores import usable_cores
 from whyflag.errors import InvalidInputError, WorkerError
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.pool import WorkerPool
+from whyflag.serving.sizes import Size
 from whyflag.settings import Settings
 from whyflag.text.checks import checked_utf8
 
@@ -22,7 +23,7 @@ FOREVER = partial(time.sleep, 600)
 @pytest.fixture
 def make_pool(request):
     def make(**settings):
-        pool = WorkerPool(os.getpid, Settings(workers=2, **settings), metrics := Metrics())
+        pool = WorkerPool(os.getpid, Settings(workers=3, **settings), metrics := Metrics())
         request.addfinalizer(pool.close)
         return pool, metrics
 
@@ -40,43 +41,56 @@ def make_pool(request):
 )
 async def test_a_failed_worker_fails_only_its_own_job_and_is_replaced(make_pool, job, status, cause):
     pool, metrics = make_pool(worker_seconds=3)
-    first = await pool.run("a", os.getpid, is_long=True)
+    first = await pool.run("a", os.getpid, Size.MEDIUM)
     failed, *others = await asyncio.gather(
-        pool.run("a", job, is_long=True),
-        *(pool.run("b", partial(abs, -n), is_long=False) for n in range(50)),
+        pool.run("a", job, Size.MEDIUM),
+        *(pool.run("b", partial(abs, -n), Size.SMALL) for n in range(50)),
         return_exceptions=True,
     )
     assert (failed.status, others) == (status, list(range(50)))
     assert metrics.registry.get_sample_value("whyflag_worker_failures_total", {"cause": cause}) == 1
-    assert await pool.run("a", os.getpid, is_long=True) != first
+    assert await pool.run("a", os.getpid, Size.MEDIUM) != first
 
 
 async def test_a_job_within_the_limits_keeps_its_worker(make_pool):
     pool, _ = make_pool()
-    first = await pool.run("a", os.getpid, is_long=True)
-    assert len(await pool.run("a", partial(bytes, 20_000_000), is_long=True)) == 20_000_000
+    first = await pool.run("a", os.getpid, Size.MEDIUM)
+    assert len(await pool.run("a", partial(bytes, 20_000_000), Size.MEDIUM)) == 20_000_000
     with pytest.raises(InvalidInputError, match="must be a string"):
-        await pool.run("a", partial(checked_utf8, 7), is_long=True)
-    assert await pool.run("a", os.getpid, is_long=True) == first
+        await pool.run("a", partial(checked_utf8, 7), Size.MEDIUM)
+    assert await pool.run("a", os.getpid, Size.MEDIUM) == first
 
 
 async def test_a_fault_in_a_job_quotes_no_text(make_pool, caplog):
     pool, _ = make_pool()
     with pytest.raises(WorkerError, match="ValueError") as caught:
-        await pool.run("a", partial(int, "hunter2"), is_long=False)
+        await pool.run("a", partial(int, "hunter2"), Size.SMALL)
     assert caplog.records
     assert "hunter2" not in str(caught.value) + str([vars(record) for record in caplog.records])
 
 
-async def test_long_jobs_leave_a_worker_for_short_ones_and_end_with_their_requests(make_pool):
+@pytest.mark.parametrize("size", [Size.MEDIUM, Size.LARGE])
+async def test_long_jobs_leave_a_worker_for_shorter_ones_and_end_with_their_requests(make_pool, size):
     pool, _ = make_pool(worker_seconds=900)
-    long_jobs = [asyncio.create_task(pool.run("a", FOREVER, is_long=True)) for _ in range(3)]
+    long_jobs = [asyncio.create_task(pool.run("a", FOREVER, size)) for _ in range(4)]
     await asyncio.sleep(0)
     async with asyncio.timeout(120):
-        assert await pool.run("a", partial(abs, -1), is_long=False) == 1
+        assert await pool.run("a", partial(abs, -1), Size(size - 1)) == 1
         for job in long_jobs:
             job.cancel()
-        assert await pool.run("a", partial(abs, -2), is_long=True) == 2
+        assert await pool.run("a", partial(abs, -2), size) == 2
+
+
+async def test_a_pool_whose_workers_cannot_start_is_unhealthy(request):
+    pool = WorkerPool(partial(os._exit, 1), Settings(), Metrics())
+    request.addfinalizer(pool.close)
+    assert pool.healthy
+    for _ in range(9):
+        with pytest.raises(WorkerError):
+            await pool.run("a", os.getpid, Size.SMALL)
+        if not pool.healthy:
+            break
+    assert not pool.healthy
 
 
 @pytest.mark.parametrize(
@@ -95,7 +109,7 @@ def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, files):
     assert usable_cores(tmp_path) == 1
 
 
-@pytest.mark.parametrize(("cores", "workers"), [(1, 2), (4, 4), (64, 8)])
+@pytest.mark.parametrize(("cores", "workers"), [(1, 3), (4, 4), (64, 8)])
 def test_the_pool_is_sized_from_the_cores(monkeypatch, cores, workers):
     monkeypatch.setattr("whyflag.serving.pool.usable_cores", lambda: cores)
     assert WorkerPool(os.getpid, Settings(), Metrics()).size == workers

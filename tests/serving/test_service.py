@@ -16,6 +16,7 @@ from whyflag.model.engine import CancelledError
 from whyflag.schema import Explanation, Options
 from whyflag.serving.pipeline import explain_all
 from whyflag.serving.service import Service
+from whyflag.serving.sharing import SharedWork
 from whyflag.serving.submission import submit
 from whyflag.settings import Settings
 
@@ -139,6 +140,18 @@ async def test_a_full_queue_refuses_its_filler_and_serves_another_caller_first(r
         await asyncio.gather(*accepted)
         assert (await explain(service, "echo late")).verdict == "benign"
     assert gate.texts[1:4] == ["echo 0", CRADLE, "echo 1"]
+
+
+async def test_a_refusal_is_not_handed_to_a_request_that_shared_the_work():
+    async def refused():
+        await asyncio.sleep(0)
+        raise OverloadedError
+
+    shared = SharedWork()
+    first, second = await asyncio.gather(
+        shared.run("key", refused), shared.run("key", lambda: asyncio.sleep(0, "own")), return_exceptions=True
+    )
+    assert (type(first), second) == (OverloadedError, "own")
 
 
 async def test_the_queue_counts_real_tokens(registry, gate):

@@ -63,7 +63,7 @@ def test_a_text_past_a_limit_is_never_benign(powershell, monkeypatch, limit, uni
 
 
 def test_too_many_indicators_are_cut_with_a_warning(monkeypatch):
-    monkeypatch.setattr("whyflag.text.powershell.reader.MAX_INDICATORS", 3)
+    monkeypatch.setattr("whyflag.text.indicators.listing.MAX_INDICATORS", 3)
     within, past = (
         read_document(" ".join(f"192.0.2.{n}" for n in range(count)), "powershell") for count in (3, 4)
     )

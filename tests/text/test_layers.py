@@ -200,7 +200,7 @@ def test_indicators_come_from_every_layer():
         ("iwr https://a.example/b;echo c", ["https://a.example/b"]),
         ("'http://a.example,http://b.example'", ["http://a.example", "http://b.example"]),
         ('iwr "http://a.exa`mple/b`nc"', ["http://a.example/b"]),
-        ("iwr 'http://[2001:db8::1]'", ["http://[2001:db8::1]"]),
+        ("iwr 'http://[2001:db8::1]'", ["http://[2001:db8::1]", "2001:db8::1"]),
         ('iwr "http://$($name):80/a"', []),
     ],
 )

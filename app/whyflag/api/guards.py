@@ -4,6 +4,8 @@ import asyncio
 import hashlib
 import hmac
 import io
+import time
+from functools import partial
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -82,7 +84,7 @@ class Guards:
                 timer.end_after(settings.body_seconds, SlowBodyError, "the body took more than")
                 if await self._read(scope, receive, body, timer):
                     timer.end_after(settings.deadline_seconds, DeadlineError, "no answer within")
-                    await self._run_while_connected(scope, receive, send, timer)
+                    await self._run_while_connected(scope, receive, partial(self._send, send, body), timer)
         except TimeoutError:
             if not timer.timeout.expired():
                 raise
@@ -107,6 +109,15 @@ class Guards:
                 scope[BODY] = content.getvalue()
                 return True
         return False
+
+    async def _send(self, send: Send, body: Body, message: Message) -> None:
+        """An answer is in memory until it is read, so it takes its request's place in the budget."""
+        if message["type"] == "http.response.start":
+            size = int(Headers(raw=message["headers"]).get("content-length", 0))
+            body.is_complete = False  # a client that reads nothing is evicted like one that sends nothing
+            self._bodies.hold(body, min(size, self._bodies.limit // 2))
+        await send(message)
+        body.grew_at = time.monotonic()
 
     async def _run_while_connected(self, scope: Scope, receive: Receive, send: Send, timer: "_Timer") -> None:
         async def watch() -> None:

@@ -5,6 +5,7 @@ Worker processes import this, so it loads no torch and no web framework.
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -20,6 +21,11 @@ from whyflag.text.bounded_json import parse_json
 from whyflag.text.files import MOST_TEXT_BYTES, decode_text
 
 Body = TypeVar("Body", bound=BaseModel)
+
+# One emoji would make Python store four bytes for each character of a body, so a large body's are escaped.
+_LARGE_BODY_BYTES = 4_000_000
+_ASTRAL = re.compile(rb"\xf0[\x90-\xbf][\x80-\xbf]{2}")
+_MOST_ESCAPED = 100_000
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,12 @@ def _check_count(count: int, most: int, things: str) -> None:
 
 def _json(body: bytes) -> object:
     try:
-        return parse_json(body.decode(json.detect_encoding(body), "surrogatepass"))
+        encoding = json.detect_encoding(body)
+        if len(body) > _LARGE_BODY_BYTES and encoding.startswith("utf-8"):
+            body = _ASTRAL.sub(
+                lambda found: json.dumps(found[0].decode())[1:-1].encode(), body, _MOST_ESCAPED
+            )
+        return parse_json(body.decode(encoding, "surrogatepass"))
     except UnicodeDecodeError as error:
         raise InvalidInputError(f"the body is not UTF-8 at byte {error.start}") from None
     except json.JSONDecodeError as error:

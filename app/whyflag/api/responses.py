@@ -12,6 +12,7 @@ from whyflag.schema import Failure
 from whyflag.serving.submission import Answer
 
 _LONGEST_JOINED = 4_000_000
+_BYTES_PER_WRITE = 128_000  # the server copies what a slow client has not taken yet
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
 _MEANINGS = {
     401: "The API key is missing or wrong.",
@@ -22,7 +23,7 @@ _MEANINGS = {
     422: "The input is not valid.",
     429: "At capacity. Try again after Retry-After seconds.",
     500: "The model or a worker failed on this input.",
-    503: "A model thread is not working.",
+    503: "A model thread is not working, or worker processes cannot start.",
     504: "No answer within the deadline.",
 }
 
@@ -50,8 +51,12 @@ class JsonResponse(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-        for number, piece in enumerate(self._pieces, start=1):
-            await send({"type": "http.response.body", "body": piece, "more_body": number < len(self._pieces)})
+        unsent = sum(map(len, self._pieces))
+        for piece in self._pieces:
+            for start in range(0, len(piece), _BYTES_PER_WRITE):
+                part = piece[start : start + _BYTES_PER_WRITE]
+                unsent -= len(part)
+                await send({"type": "http.response.body", "body": part, "more_body": unsent > 0})
 
 
 def lists_response(**lists: Sequence[Answer | BaseModel]) -> Response:

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 import whyflag
 from whyflag.cli.inputs import Item
 from whyflag.cores import usable_cores
-from whyflag.errors import WhyflagError
+from whyflag.errors import WhyflagError, WorkerError
 from whyflag.interpreter import frozen_after_loading, switch_threads_promptly
 from whyflag.logs.events import Script
 from whyflag.schema import Explanation, Options
+from whyflag.settings import read_settings
 from whyflag.workers import Worker
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class LocalModel:
 
     def __init__(self, model: str, options: Options, items: Iterable[Item], stack: ExitStack) -> None:
         chunks = _chunks(items)
-        most = min(usable_cores(), _MOST_PROCESSES)
+        most = min(usable_cores(), read_settings().threads or _MOST_PROCESSES, _MOST_PROCESSES)
         first = list(islice(chunks, most * _CHUNKS_PER_PROCESS if most > 1 else 0))
         self._chunks, self._model, self._options = chain(first, chunks), model, options
         self._workers = [Worker(_import_torch) for _ in range(len(first) // _CHUNKS_PER_PROCESS - 1)]
@@ -81,7 +82,11 @@ class LocalModel:
             yield from running.popleft().result()
 
     def _in_worker(self, worker: Worker, scripts: list[Script]) -> list[Explanation]:
-        return worker.run(partial(_load_and_explain, self._model, self._options, scripts))
+        try:
+            return worker.run(partial(_load_and_explain, self._model, self._options, scripts))
+        except WorkerError:  # most likely there is no memory for a further copy of the model
+            worker.close()
+            return _on_one_thread(partial(_explain, self._explainer, self._options), scripts)
 
 
 def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from whyflag.explain.finding import EXPLAINER_VERSION, Finding, Highlight
 from whyflag.explain.policy import decide
 from whyflag.explain.spans import spans
-from whyflag.schema import Evidence, Explanation, Layer, Notice
+from whyflag.schema import INCONCLUSIVE, Evidence, Explanation, Layer, Notice
 from whyflag.text.document import SUBMITTED, Document
 
 
@@ -20,6 +20,7 @@ def build_answer(
     """`missing` says what never reached the text, such as a part of a logged script."""
     prediction, thresholds, after = finding.prediction, finding.thresholds, finding.score_without_spans
     unread = [*missing, *document.unread, *finding.unread]
+    verdict = decide(prediction, thresholds, [*unread, *document.downloaded])
     highlights: defaultdict[int, list[Highlight]] = defaultdict(list)
     for highlight in finding.highlights:
         highlights[highlight.layer].append(highlight)
@@ -27,7 +28,7 @@ def build_answer(
         model=finding.model,
         explainer_version=EXPLAINER_VERSION,
         text_sha256=text_sha256,
-        verdict=decide(prediction, thresholds, unread),
+        verdict=verdict,
         label=prediction.label,
         score=prediction.score,
         threshold=thresholds.positive if thresholds else None,
@@ -50,6 +51,11 @@ def build_answer(
         indicators=document.indicators,
         other_indicators=document.other_indicators,
         evidence=None if after is None else Evidence(score_without_spans=after),
-        warnings=[*unread, *document.warnings, *finding.warnings],
+        warnings=[
+            *unread,
+            *(document.downloaded if verdict == INCONCLUSIVE else ()),
+            *document.warnings,
+            *finding.warnings,
+        ],
         cached=cached,
     )

@@ -1,5 +1,6 @@
 """Your own torch classifier as a bundle's detector. docs/models.md has an example."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -53,15 +54,19 @@ class WrappedDetector(Network):
     def __init__(self, detector: Detector) -> None:
         super().__init__()
         self.detector, self.max_tokens = detector, detector.max_tokens
+        self._lock = threading.Lock()  # the service has several threads, and a detector may not expect that
 
     def forward(self, embeddings: Tensor, mask: Tensor) -> Tensor:
-        logits: Tensor = self.detector(embeddings)
+        with self._lock:
+            logits: Tensor = self.detector(embeddings)
         return logits
 
     def tokenize(self, document: Document) -> Words:
         text = document.text
         words: list[tuple[int, int, tuple[int, ...]]] = []
-        for start, end, ids in self.detector.words(text):
+        with self._lock:
+            found = list(self.detector.words(text))
+        for start, end, ids in found:
             if words and (start < words[-1][1] or start == end or words[-1][0] == words[-1][1]):
                 # A span is never empty and never overlaps another.
                 words[-1] = words[-1][0], max(end, words[-1][1]), (*words[-1][2], *ids)
@@ -81,4 +86,5 @@ class WrappedDetector(Network):
 
     @torch.no_grad()
     def vectors(self, ids: np.ndarray) -> Tensor:
-        return self.detector.embed(torch.from_numpy(ids).to(next(self.parameters()).device)).float()
+        with self._lock:
+            return self.detector.embed(torch.from_numpy(ids).to(next(self.parameters()).device)).float()

@@ -61,12 +61,17 @@ class Metrics:
             "whyflag_model_errors", "Texts that a model failed on.", registry=registry
         )
         self.busy_workers = Gauge("whyflag_busy_workers", "Worker processes with a job.", registry=registry)
+        self.worker_bytes = Gauge(
+            "whyflag_worker_resident_bytes", "The workers' memory after their last jobs.", registry=registry
+        )
         self.worker_failures = Counter(
             "whyflag_worker_failures", "Jobs that a worker process failed.", ["cause"], registry=registry
         )
         for cause in (WorkerError.cause, WorkerTimeError.cause, WorkerMemoryError.cause):
             self.worker_failures.labels(cause)
-        self.healthy = Gauge("whyflag_healthy", "1 while the model threads work.", registry=registry)
+        self.healthy = Gauge(
+            "whyflag_healthy", "1 while the model threads and workers work.", registry=registry
+        )
         self.model_info = Gauge(
             "whyflag_model_info",
             "The loaded models.",

@@ -20,7 +20,7 @@ from whyflag.serving.submission import Answer, Submission
 from whyflag.text.allowance import needs_more_spare
 from whyflag.text.document import Document
 
-# How many of a request's small texts are in progress at once: this many, or as many typical ones as fill a batch.
+# At least this many of a request's small texts are in progress at once; more if a batch holds more.
 _FEWEST_TEXTS_AT_ONCE = 16
 _TYPICAL_TOKENS = 2048
 
@@ -33,9 +33,8 @@ async def explain_all(
     explainer = service.registry.get(model)
     entries = [_entry(explainer, item) for item in items]
     with Claim(service.admission, caller) as claim, service.readers.in_progress(len(items)):
-        await asyncio.sleep(
-            0
-        )  # so that requests which came together are counted before any takes itself for alone
+        # Requests that came together are all counted before any of them checks whether it is alone.
+        await asyncio.sleep(0)
         await _Pipeline(service, caller, explainer, claim).run(
             [each for each in entries if isinstance(each, _Entry)]
         )
@@ -71,9 +70,8 @@ class _Pipeline:
     def __init__(self, service: Service, caller: str, explainer: Explainer, claim: Claim) -> None:
         self._service, self._caller, self._explainer, self._claim = service, caller, explainer, claim
         self._findings: dict[str, Finding] = {}  # by cache key
-        self._spare: int | None = (
-            None  # what is left of the request's spare decoding; None until it is needed
-        )
+        # What is left of the request's spare decoding; None until it is needed.
+        self._spare: int | None = None
         self._answer_bytes = 0
 
     async def run(self, entries: list[_Entry]) -> None:

@@ -12,6 +12,7 @@ from whyflag.cores import usable_cores
 from whyflag.errors import WorkerError
 from whyflag.serving.fairness import FairSemaphore
 from whyflag.serving.metrics import Metrics
+from whyflag.serving.sizes import Size
 from whyflag.settings import Settings
 from whyflag.workers import Worker
 
@@ -19,7 +20,9 @@ logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-_FEWEST_WORKERS = 2  # one is always kept for short jobs
+_FEWEST_WORKERS = len(Size)  # each class of job leaves a worker for each smaller class
+_FIRST_WORKERS = 2
+_MOST_FAILED_STARTS = 3
 _MOST_DEFAULT_WORKERS = 8  # more would only wait for the model
 
 
@@ -32,30 +35,35 @@ class WorkerPool:
             Worker(setup, settings.worker_seconds, settings.worker_memory_bytes) for _ in range(self.size)
         ]
         self._idle = list(self._workers)  # a stack, so that a light load keeps to the processes that it has
-        self._any_job, self._long_job = FairSemaphore(self.size), FairSemaphore(self.size - 1)
+        self._slots = [FairSemaphore(self.size - size) for size in Size]  # for that class and larger ones
         self._threads = ThreadPoolExecutor(self.size, "whyflag-worker")  # each waits for one process
         self._metrics = metrics
         self._recovering: set[asyncio.Task[None]] = set()
         metrics.busy_workers.set_function(lambda: self.size - len(self._idle))
+        metrics.worker_bytes.set_function(lambda: sum(each.resident_bytes for each in self._workers))
+
+    @property
+    def healthy(self) -> bool:
+        return all(worker.failed_starts < _MOST_FAILED_STARTS for worker in self._workers)
 
     def start(self) -> None:
         """Start the first processes now, so that the first requests do not wait for them."""
-        list(self._threads.map(Worker.start, self._idle[-_FEWEST_WORKERS:]))
+        list(self._threads.map(Worker.start, self._idle[-_FIRST_WORKERS:]))
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
         self._threads.shutdown(wait=False)
 
-    async def run(self, caller: str, job: Callable[[], Result], *, is_long: bool) -> Result:
-        """If this is cancelled, a long job's process is killed. A short job costs less than a new process."""
-        slots = await self._acquire(caller, is_long)
+    async def run(self, caller: str, job: Callable[[], Result], size: Size) -> Result:
+        """If this is cancelled the process is killed, unless the job is small: a new process costs more."""
+        slots = await self._acquire(caller, size)
         worker, loop = self._idle.pop(), asyncio.get_running_loop()
         running = loop.run_in_executor(self._threads, copy_context().run, worker.run, job)
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
-            if is_long:
+            if size > Size.SMALL:
                 worker.kill()
             raise
         except WorkerError as error:
@@ -70,10 +78,10 @@ class WorkerPool:
                 self._recovering.add(task)
                 task.add_done_callback(self._recovering.discard)
 
-    async def _acquire(self, caller: str, is_long: bool) -> list[FairSemaphore]:
+    async def _acquire(self, caller: str, size: Size) -> list[FairSemaphore]:
         held: list[FairSemaphore] = []
         try:
-            for slots in [self._long_job, self._any_job] if is_long else [self._any_job]:
+            for slots in self._slots[size::-1]:
                 await slots.acquire(caller)
                 held.append(slots)
         except asyncio.CancelledError:

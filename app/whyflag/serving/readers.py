@@ -78,9 +78,9 @@ class Readers:
     ) -> Result:
         """`size` is the text's length, and any spare that may be decoded."""
         if explainer.model.name not in self._readers:
-            return await asyncio.get_running_loop().run_in_executor(
-                self._custom_thread, job, explainer.reader
-            )
+            async with self._custom_turn.slot(caller):
+                loop = asyncio.get_running_loop()
+                return await loop.run_in_executor(self._custom_thread, job, explainer.reader)
         return await self._in_worker(
             caller, partial(reading_jobs.with_reader, explainer.model.name, job), size
         )

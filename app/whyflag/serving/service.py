@@ -37,11 +37,11 @@ class Service:
 
     @property
     def healthy(self) -> bool:
-        return all(thread.healthy for thread in self.model_threads.values())
+        return self.readers.pool.healthy and all(thread.healthy for thread in self.model_threads.values())
 
     def check_healthy(self) -> None:
         if not self.healthy:
-            raise NotReadyError("a model thread is not working")
+            raise NotReadyError("a model thread is not working, or worker processes cannot start")
 
     def start(self) -> None:
         for thread in self.model_threads.values():

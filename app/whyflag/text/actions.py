@@ -1,22 +1,57 @@
-"""What code does, with its disguises taken off. Names are in lower case, and an unknown value is None."""
+"""What code does, with its disguises taken off."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+ActionKind = Literal["command", "function", "type", "method", "property", "import", "run", "data"]
+
+UNKNOWN_PART = "\u2026"  # in an argument
 
 
-@dataclass(frozen=True)
-class Action:
-    """At [start, end) of a layer.
+class Action(NamedTuple):
+    """At [start, end) of a layer. All text is in lower case.
 
-    A `command` is a cmdlet, function or program, by its full name. A `type` is a .NET type or COM class that is
-    used, and a `method` is called on one, as `type::name` or `.name`. An `import` is a native function, as
-    `library!name`. `data` is a string that is only assigned, printed, compared or searched for.
+    | Kind | Name |
+    | command | a cmdlet, function or program, by its full name, with no folder and no `.exe` |
+    | function | one that is defined |
+    | type | a .NET type or a COM class that is used |
+    | method, property | `type::name` or `.name`. A property counts only where it is assigned |
+    | import | a native function, as `library!name` |
+    | run | none: text is run as code |
+    | data | a string that is only assigned, printed, compared or searched for |
     """
 
-    kind: Literal["command", "type", "method", "import", "data"]
+    kind: ActionKind
     name: str
     start: int
     end: int
-    arguments: list[str | None] = field(default_factory=list)
-    parameters: dict[str, str | None] = field(default_factory=dict)  # a switch has the empty string
+    arguments: tuple[str, ...] = ()  # in order, with the names of parameters
+    parameters: tuple[tuple[str, str], ...] = ()  # each name and value; a switch has the empty string
+    origins: frozenset[str] = frozenset()  # the commands, types and members whose results it is given
     layer: int = -1
+
+    @property
+    def is_passive(self) -> bool:
+        """Whether it only prints, compares or searches for its arguments."""
+        return self.kind == "data" or self.name.startswith(_PASSIVE_PREFIXES) or self.name in _PASSIVE
+
+
+_PASSIVE_PREFIXES = ("write-", "format-", "console::write", "regex::", "string::")
+_PASSIVE = {
+    *(
+        "echo",
+        "rem",
+        "title",
+        "find",
+        "findstr",
+        "out-host",
+        "out-string",
+        "out-gridview",
+        "get-help",
+        "help",
+    ),
+    *("select-string", "select-object", "where-object", "compare-object", "foreach-object", "sort-object"),
+    *("test-path", "join-path", "split-path", "get-command", "get-winevent", "get-eventlog", "read-host"),
+    *("describe", "context", "it", "should", "set-variable", "new-variable", "invoke-expression"),
+    *(".contains", ".containskey", ".startswith", ".endswith", ".equals", ".indexof", ".ismatch"),
+    *(".add", ".append", ".appendline", ".replace", ".split", ".text", ".getbytes"),
+}

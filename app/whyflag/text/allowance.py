@@ -72,15 +72,16 @@ class Allowance:
             raise OverBudgetError
         self.steps -= count
 
-    def check_size(self, length: int) -> None:
-        """Before a string or an array of this length is made."""
+    def check_size(self, length: int, *, is_decoded: bool = False) -> None:
+        """Before a string or an array of this length is made. A text made of texts counts as decoded."""
         if length > self.longest_value:
+            self.exceeded |= is_decoded
             self.fell_short = True
             raise OverBudgetError
 
     def sized(self, value: Value) -> Value:
         """Spend on a value that has been made."""
-        if isinstance(value, str | list | bytearray) and len(value) > _BYTES_PER_STEP // 8:
+        if isinstance(value, str | list | bytearray | dict) and len(value) > _BYTES_PER_STEP // 8:
             self.check_size(len(value))
             self.take_steps(sys.getsizeof(value) // _BYTES_PER_STEP)
         return value

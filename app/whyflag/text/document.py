@@ -45,6 +45,7 @@ class Document:
     indicators: list[Indicator] = field(default_factory=list)
     other_indicators: list[OtherIndicator] = field(default_factory=list)
     unread: list[Notice] = field(default_factory=list)  # why part of the text could not be read
+    downloaded: list[Notice] = field(default_factory=list)  # where it runs code that it would download
     warnings: list[Notice] = field(default_factory=list)  # these have no bearing on the verdict
     code: dict[int, Code] = field(default_factory=dict)  # by layer number
     language: Literal["powershell", "command-line", "other"] = "other"  # what the text turned out to be

@@ -19,6 +19,8 @@ TOKEN_LIMIT = Notice(
     code="size_limit", message="The text has too many tokens or distinct words, so its end is unread."
 )
 
+COMBINING_MARKS = r"\u0300-\u036f\u3099\u309a"  # a word can hold é as one code point, or as e and a mark
+
 _TOKENS_PER_SPLIT = 65_536
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _MARKUP = {"<break>", "<symbol>"}

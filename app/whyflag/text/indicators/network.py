@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from publicsuffixlist import PublicSuffixList
@@ -40,68 +40,10 @@ _INSIDE_DOMAIN = re.compile(r"\.(?<=[a-zA-Z0-9]\.)(?:[a-z]{2,24}+|COM|NET|ORG)(?
 _LONGEST_DOMAIN = 253
 _RESERVED = ("example", "test", "invalid", "onion")
 # A name that ends in any other suffix is more often a file or a member, unless it is used as an address.
-_PLAINLY_DOMAINS = frozenset(
-    [
-        "com",
-        "net",
-        "org",
-        "edu",
-        "gov",
-        "mil",
-        "biz",
-        "info",
-        "io",
-        "co",
-        "me",
-        "tv",
-        "xyz",
-        "top",
-        "site",
-        "online",
-        "club",
-        "shop",
-        "live",
-        "icu",
-        "vip",
-        "pw",
-        "tk",
-        "ml",
-        "ga",
-        "cf",
-        "gq",
-        "su",
-        "ru",
-        "cn",
-        "uk",
-        "de",
-        "fr",
-        "nl",
-        "br",
-        "jp",
-        "kr",
-        "ir",
-        "ua",
-        "eu",
-        "us",
-        "ca",
-        "au",
-        "ch",
-        "it",
-        "es",
-        "se",
-        "ws",
-        "ly",
-        "gg",
-        "dev",
-        "cloud",
-        "tech",
-        "space",
-        "website",
-        "store",
-        "link",
-        "example",
-        "onion",
-    ]
+_PLAINLY_DOMAINS = re.compile(
+    "com|net|org|edu|gov|mil|biz|info|io|co|me|tv|xyz|top|site|online|club|shop|live|icu|vip|pw|tk|ml|ga|cf|gq"
+    "|su|ru|cn|uk|de|fr|nl|br|jp|kr|ir|ua|eu|us|ca|au|ch|it|es|se|ws|ly|gg|dev|cloud|tech|space|website|store"
+    "|link|example|onion"
 )
 _NAMESPACES = ("system.", "windows.", "microsoft.net", "asp.net", "ado.net", "vb.net", "json.net")
 _USED_AS_ADDRESS = re.compile(
@@ -156,7 +98,7 @@ def _bare_domains(text: str) -> Iterator[Found]:
     position = 0
     for hint in _INSIDE_DOMAIN.finditer(text):
         suffix = hint[0][1:].lower()
-        if hint.start() < position or (suffix not in _PLAINLY_DOMAINS and not _is_suffix(suffix)):
+        if hint.start() < position or not _is_suffix(suffix):
             continue
         first = max(position, hint.start() - _LONGEST_DOMAIN)
         name = next(
@@ -170,7 +112,7 @@ def _bare_domains(text: str) -> Iterator[Found]:
         is_used = bool(_USED_AS_ADDRESS.search(text, max(0, name.start() - 20), name.start()))
         has_one_case = host.islower() or host.isupper()
         if is_used or (
-            has_one_case and suffix in _PLAINLY_DOMAINS and not host.lower().startswith(_NAMESPACES)
+            has_one_case and _PLAINLY_DOMAINS.fullmatch(suffix) and not host.lower().startswith(_NAMESPACES)
         ):
             domains = list(_domain(name.start(), host))
             if domains and name["path"]:
@@ -185,6 +127,7 @@ def _domain(position: int, host: str) -> Iterator[Found]:
         yield Found(position, "domain", host)
 
 
+@lru_cache(maxsize=4096)
 def _is_suffix(label: str) -> bool:
     return label in _RESERVED or bool(_public_suffixes().is_public(label))
 

@@ -1,4 +1,4 @@
-"""Works out one source, and all the code that it runs: as a command line where it is one, and as PowerShell."""
+"""Works out one source and all the code that it runs, as a command line and as PowerShell."""
 
 import re
 
@@ -13,19 +13,9 @@ from whyflag.text.powershell.syntax import literals
 _DEEPEST = 24  # of code that runs code. Some of those levels become no layer
 _STEPS_PER_SOURCE = 50
 _CODE_IN_STRING = re.compile(
-    r"""'\s*+\)*+\s*+(?:\+\s*+\(*+'|-f\s*+\(*+['\[]|-c?replace|\.replace\() | \[char[\[\]] | -bxor | -join\s*+[('] | \^\w++\^""",
+    r"""'\s*+\)*+\s*+(?:\+\s*+\(*+'|-f\s*+\(*+['\[]|-c?replace|\.replace\()
+      | \[char[\[\]] | -bxor | -join\s*+[('] | \^\w++\^""",
     re.VERBOSE | re.IGNORECASE,
-)
-_PASSES_DATA_ON = ("write-", "out-", "select-string", "where-object", "compare-object", "test-path")
-_COMPARES = (
-    ".contains",
-    ".startswith",
-    ".endswith",
-    ".equals",
-    ".indexof",
-    ".add",
-    "regex::ismatch",
-    "console::writeline",
 )
 
 
@@ -40,7 +30,10 @@ def analyse(source: Source, allowance: Allowance, with_actions: bool, depth: int
             code = source.visible[0]
             for start, end in read_command_line(source, allowance, with_actions):
                 code = code[:start] + " " * (end - start) + code[end:]
-        evaluate_script(source, allowance, with_actions=with_actions and source.form == "script", code=code)
+        if not source.is_launched:
+            evaluate_script(
+                source, allowance, with_actions=with_actions and source.form == "script", code=code
+            )
     if source.form == "script":
         _guess_code_in_strings(source)
         if with_actions:
@@ -77,20 +70,18 @@ def _guess_code_in_strings(source: Source) -> None:
 
 
 def _note_data(source: Source) -> None:
-    """A string is only data unless it is run, or is given to something that does more than print or compare."""
-    users = [
-        each
-        for each in source.actions
-        if not each.name.startswith(_PASSES_DATA_ON) and each.name not in _COMPARES
-    ]
-    used = {each for user in users for each in (user.name, *user.arguments, *user.parameters.values())}
-    used |= {each.text for each in source.derived if each.source and not each.is_guess}
+    """A string is only data unless it is run, or given to something that does more than print or compare."""
+    users = [each for each in source.actions if not each.is_passive]
+    used = {each for user in users for each in (user.name, *user.arguments)}
+    used |= {each.text.lower() for each in source.derived if each.source and not each.is_guess}
     taken = bytearray(len(source.text))
-    for start, end in [(each.start, each.end) for each in (*users, *source.derived)]:
+    for start, end in [(each.start, each.end) for each in users] + [
+        (each.start, each.end) for each in source.derived
+    ]:
         taken[start] = 1
         if source.text.find("{", start, end) < 0:  # a block's own commands decide for the strings in it
             taken[start:end] = b"\1" * (end - start)
     for kind, start, end in source.visible[1]:
         value = source.text[slice(*literals.string_body(source.text, kind, start, end))]
-        if not taken[start] and value not in used and value.lower() not in used:
-            source.actions.append(Action("data", value.lower(), start, end))
+        if not taken[start] and value.lower() not in used:
+            source.actions[Action("data", value.lower(), start, end)] = None

@@ -10,6 +10,7 @@ from whyflag.text.powershell.names import ENVIRONMENT, program_name
 from whyflag.text.powershell.source import Derived, Problem, Source
 from whyflag.text.windows.arguments import Argument, split_arguments
 from whyflag.text.windows.cmd import LAUNCHER, Cmd
+from whyflag.text.windows.programs import commands_in, is_command_line
 
 _MOST_ARGUMENTS = 20_000  # Windows allows 32,767 characters
 _NESTED_COMMAND = re.compile(r"(?:powershell|pwsh|cmd)(?:\.exe)?[\"']?\s++[-/\w]", re.IGNORECASE)
@@ -39,7 +40,7 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
         or is_batch
         or re.search(r"\w\^++\w|%\w++:~", text.partition('"')[0] if is_powershell_first else text)
     ):
-        return [(0, len(text))] * _read_command(source, text, (0, len(text)), None, with_actions)
+        return _read_command(source, text, (0, len(text)), None, with_actions)
 
     cmd = Cmd(ENVIRONMENT, allowance)
     cmd.run(text)
@@ -47,7 +48,7 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
         source.problems[Problem("too-complex", 0)] = None
     source.environment = source.environment | cmd.variables
     if with_actions and launcher:
-        source.actions.append(Action("command", "cmd", 0, len(text)))
+        source.actions[Action("command", "cmd", 0, len(text))] = None
     if cmd.was_disguised and (resolved := cmd.resolved_text()):
         written = LAUNCHER.search(text) if not is_batch else None
         inner = Source(resolved, "expanded", len(resolved), source.environment)
@@ -59,17 +60,17 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
     for command, piped_text in cmd.commands:
         start = text.find(command, position)
         extent = (start, position := start + len(command)) if start >= 0 else (0, len(text))
-        is_accounted_for |= _read_command(source, command, extent, piped_text, with_actions)
+        is_accounted_for |= bool(_read_command(source, command, extent, piped_text, with_actions))
     return [(0, len(text))] * is_accounted_for
 
 
 def _read_command(
     source: Source, command: str, extent: tuple[int, int], piped: str | None, with_actions: bool
-) -> bool:
-    """Whether it starts PowerShell. `extent` is where the command lies, or else what it came from."""
+) -> list[tuple[int, int]]:
+    """Returns the extent of any PowerShell that it starts. `extent` is the command's, or its origin's."""
     arguments = list(islice(split_arguments(command.lstrip()), _MOST_ARGUMENTS))
     if not arguments:
-        return False
+        return []
     words, (first, last) = [each.text for each in arguments], extent
     offset = last - len(command.lstrip()) if source.text.endswith(command, first, last) else None
 
@@ -78,15 +79,18 @@ def _read_command(
 
     program = find_powershell(words)
     if with_actions:
-        source.actions.append(Action("command", program_name(words[0]), *extent, list(words[1:])))
-        if program or (program == 0 and program_name(words[0]) not in ("powershell", "pwsh")):
-            source.actions.append(Action("command", "powershell", *extent, list(words[program + 1 :])))
+        for name, *rest in [
+            *commands_in(words),
+            *([["powershell", *words[program + 1 :]]] if program is not None else []),
+        ]:
+            given = tuple(each.lower() for each in rest)
+            source.actions[Action("command", program_name(name), *extent, given)] = None
     if program is None:
         for each in arguments[1:]:  # as for a scheduled task or a service
-            if _NESTED_COMMAND.search(each.text):
+            if _NESTED_COMMAND.search(each.text) or (is_command_line(each.text) and not _is_passive(words)):
                 inner = Source(each.text, "command-line", len(each.text), source.environment)
                 source.add(Derived("command", *place(each.start, each.end), each.text, source=inner))
-        return False
+        return []
     source.runs_powershell = True
     launched = launched_code(words[program + 1 :])
     if piped and (launched is None or launched.text == "-"):
@@ -95,4 +99,10 @@ def _read_command(
         start, end = arguments[program + 1 + launched.first].start, arguments[-1].end
         inner = Source(launched.text, environment=source.environment)
         source.add(Derived("command", *place(start, end), launched.text, offset is not None, source=inner))
-    return True
+    # A script can hold such a line too, with more statements before it, or after an encoded command.
+    last = program + 1 + launched.first if launched and launched.is_encoded else -1
+    return [place(arguments[program].start, arguments[last].end)]
+
+
+def _is_passive(words: list[str]) -> bool:
+    return Action("command", program_name(words[0]), 0, 0).is_passive

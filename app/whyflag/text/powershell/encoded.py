@@ -110,7 +110,7 @@ def _encoded_commands(code: str, allowance: Allowance) -> Iterator[Region]:
 
 
 def _end_of_wrapped(code: str, start: int, end: int) -> int:
-    """.NET's decoder skips white space, and consoles wrap long lines. More pieces count while they give text."""
+    """.NET's decoder skips white space, and consoles wrap lines. More pieces count while they give text."""
     ends, digits = [end], [end - start]
     while code[ends[-1] - 1] != "=" and (piece := _FURTHER_PIECE.match(code, ends[-1])):
         ends.append(piece.end())

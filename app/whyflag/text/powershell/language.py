@@ -5,24 +5,29 @@ from typing import Literal
 
 from whyflag.text.powershell.lexer import lex, plain_punctuation
 from whyflag.text.windows.arguments import split_arguments
+from whyflag.text.windows.programs import PROGRAMS
 
 _SAMPLE = 4000
 _VERBS = (
-    "add|clear|connect|convert|convertfrom|convertto|copy|disable|enable|enter|expand|export|find|foreach|format|get"
-    "|import|install|invoke|join|measure|move|new|out|read|register|remove|rename|restart|select|send|set|sort|split"
-    "|start|stop|test|uninstall|unregister|update|wait|where|write"
+    "add|clear|connect|convert|convertfrom|convertto|copy|disable|enable|enter|expand|export|find|foreach"
+    "|format|get|import|install|invoke|join|measure|move|new|out|read|register|remove|rename|restart|select"
+    "|send|set|sort|split|start|stop|test|uninstall|unregister|update|wait|where|write"
 )
 _POWERSHELL = re.compile(
-    rf"""(?<![\w-])(?:{_VERBS})-[a-z]{{3}} | \]:: | \[(?:char|string|byte|int)[\[\]] | \$(?:env:|_\b|true|false|null)
+    rf"""(?<![\w-])(?:{_VERBS})-[a-z]{{3}} | \]:: | \[(?:char|string|byte|int)[\[\]]
+       | \$(?:env:|_\b|true|false|null)
        | \$\w++\s++= | \$\w++=[^\s$]*+; | \s-(?:join|replace|split|bxor|notmatch)\b | \bparam\s*+\(
        | \b(?:iex|iwr|irm|powershell|pwsh)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _OTHER_OPENING = re.compile(
     r"""\s*+(?: \#!(?![^\r\n]*pwsh) | <\?php | <(?:!doctype|html|script|\?xml)\b
-              | (?:sudo\s++)?(?:/[\w/]*/)?(?:ba|z|da|k)?sh\s++- | /(?:usr|bin|sbin|etc|tmp|opt)/ | sudo\s | chmod\s
-              | import\s++[\w.]++\s*+(?:[\r\n;,]|as\s) | from\s++[\w.]++\s++import\s | (?:var|let|const)\s++\w++\s*+=
-              | (?:dim|sub)\s++\w | option\s++explicit | on\s++error\s | set\s++\w++\s*+=\s*+(?:wscript\.)?createobject
+              | (?:sudo\s++)?(?:/[\w/]*/)?(?:ba|z|da|k)?sh\s++-
+              | /(?:usr|bin|sbin|etc|tmp|opt)/ | sudo\s | chmod\s
+              | import\s++[\w.]++\s*+(?:[\r\n;,]|as\s) | from\s++[\w.]++\s++import\s
+              | (?:var|let|const)\s++\w++\s*+=
+              | (?:dim|sub)\s++\w | option\s++explicit | on\s++error\s
+              | set\s++\w++\s*+=\s*+(?:wscript\.)?createobject
               | using\s++system | \#include\s | package\s++\w | select\s.{1,200}?\sfrom\s )""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -31,13 +36,8 @@ _BATCH = re.compile(
     r"[\s(]*+(?:@\s*+\w|echo\s++off|setlocal\b|rem\s|::|set\s++\"?[^\s=\"]++=|for\s++(?:/\w\s++)?%)",
     re.IGNORECASE,
 )
-_PROGRAMS = (
-    "powershell|pwsh|cmd|conhost|forfiles|wmic|schtasks|sc|reg|net1?|netsh|mshta|rundll32|regsvr32|certutil|bitsadmin"
-    "|[cw]script|msiexec|whoami|vssadmin|wevtutil|bcdedit|taskkill|tasklist|systeminfo|ipconfig|nltest|icacls|runas"
-    "|psexec|pcalua|wbadmin|fsutil|attrib|netstat|nslookup|ping|xcopy|robocopy|findstr"
-)
 _PROGRAM = re.compile(
-    rf"(?:%\w++%|[a-z]:|\\)\\.*|.*\.(?:exe|com|bat|cmd|scr)|%\w++[%:].*|{_PROGRAMS}", re.IGNORECASE
+    rf"(?:%\w++%|[a-z]:|\\)\\.*|.*\.(?:exe|com|bat|cmd|scr)|%\w++[%:].*|{PROGRAMS}", re.IGNORECASE
 )
 _LAUNCHES = re.compile(
     r"(?<![\w$-])(?:powershell|pwsh|cmd)(?:\.exe)?\"?\s++[-/]|\s-(?:nop|noni|enc)\w*+\s", re.IGNORECASE
@@ -52,13 +52,13 @@ _PROSE = re.compile(r"\s*+(?:[^\W\d_][\w']*+[,.;:!?]?\s++){6}")
 _LOST_CODE = re.compile(
     rf"""(?<![\w-])(?:(?:{_VERBS})-[a-z]{{3,}}+|iex|iwr|irm)\s*+[-($'"\[|;a-z]?(?:(?<![a-z])|:\\|ttp)
        | \$[\w:]++\s*+[+]?= | \]::\w | \.\w++\( | \|\s*+[%&.] | [&.]\s*+\(['"$]
-       | (?<![\w-])(?:{_PROGRAMS}|\w++\.exe)\s++(?:\w++\s++){{0,2}}(?:[-/]\w|http)""",
+       | (?<![\w-])(?:{PROGRAMS}|\w++\.exe)\s++(?:\w++\s++){{0,2}}(?:[-/]\w|http)""",
     re.VERBOSE | re.IGNORECASE,
 )
 
 
 def command_line_length(text: str) -> int:
-    """How much of the text is a command line or a batch file. Windows splits that before PowerShell sees any."""
+    """How much of the text is a command line or a batch file, which Windows splits by its own rules."""
     sample = text[:_SAMPLE]
     if _BATCH.match(sample):
         return len(text)
@@ -90,7 +90,7 @@ def language_of(
 
 
 def code_lost_in_comment(text: str) -> int | None:
-    """Some log shippers turn line breaks into spaces, and the first comment then hides all the rest. Its start."""
+    """Where a comment starts that hides the rest, because a log shipper made spaces of the line breaks."""
     if "#" not in text or "\n" in text.strip() or "\r" in text.strip():
         return None
     for kind, start, end in lex(plain_punctuation(text)):

@@ -24,7 +24,8 @@ _WITH_VALUE = {
 }
 # No other program is likely to be given one of these, so they give a renamed PowerShell away.
 _OWN_SWITCH = re.compile(
-    r"(?:-|/)(?:nop(?:r|ro|rof|rofi|rofil|rofile)?|noni[a-z]*+|w[a-z]*+ (?:1|hid[a-z]*+)|e[px][a-z]*+ (?:bypass|unrestricted))(?: |$)"
+    r"(?:-|/)(?:nop(?:r|ro|rof|rofi|rofil|rofile)?|noni[a-z]*+|w[a-z]*+ (?:1|hid[a-z]*+)"
+    r"|e[px][a-z]*+ (?:bypass|unrestricted))(?: |$)"
 )
 
 
@@ -45,7 +46,7 @@ def find_powershell(arguments: Sequence[str]) -> int | None:
 
 
 def launched_code(arguments: Sequence[str]) -> Launch | None:
-    """`arguments` follow the program's name. None if they run a file, or nothing. The text `-` is standard input."""
+    """`arguments` follow the program's name. None if they run no code. The text `-` is standard input."""
     place = 0
     while place < len(arguments):
         switch = _SWITCH.fullmatch(plain_punctuation(arguments[place]).lower())

@@ -58,7 +58,7 @@ ALIASES = {
 }
 
 # Each command's usual parameters, with those that can be given by position first. `!` marks a switch.
-_WEB = "uri method body outfile infile headers useragent contenttype proxy credential timeoutsec usebasicparsing!"
+_WEB = "uri method body outfile infile headers useragent contenttype proxy credential usebasicparsing!"
 _PARAMETERS = {
     "add-type": "typedefinition memberdefinition name namespace assemblyname path language passthru!",
     "convertto-securestring": "string securekey key asplaintext! force!",
@@ -89,7 +89,7 @@ _PARAMETERS = {
     "set-itemproperty": "path name value type force!",
     "set-variable": "name value scope option force!",
     "start-bitstransfer": "source destination",
-    "start-process": "filepath argumentlist windowstyle verb workingdirectory credential nonewwindow! wait! passthru!",
+    "start-process": "filepath argumentlist windowstyle verb workingdirectory nonewwindow! wait! passthru!",
     "where-object": "filterscript",
     "write-output": "inputobject noenumerate!",
 }
@@ -125,8 +125,16 @@ ENVIRONMENT = {
     "os": "Windows_NT",
 }
 VARIABLES |= {f"env:{name}": value for name, value in ENVIRONMENT.items()}
+USUAL_ENVIRONMENT = {f"env:{name}" for name in ("temp", "tmp", "appdata", "localappdata", "userprofile")}
 # Only their names are known, which is what a wildcard such as *mdr* is after.
 VARIABLE_NAMES = ["MaximumDriveCount", "ExecutionContext", "VerbosePreference", "PSHOME", "ShellId"]
+
+
+DOWNLOADS = {
+    *("invoke-webrequest", "invoke-restmethod"),
+    *(f".download{what}" for what in ("string", "data", "stringtaskasync", "datataskasync")),
+    *(".openread", ".getresponse", ".getstringasync", ".responsetext", ".responsebody"),
+}
 
 
 def program_name(written: str) -> str:

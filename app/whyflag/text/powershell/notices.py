@@ -18,6 +18,15 @@ EVALUATION_LIMIT = Notice(
 
 _PROBLEMS = {
     "unresolved": ("unresolved_code", "The code that is run at {} could not be worked out."),
+    "external": (
+        "unresolved_code",
+        "The code that is run at {} is not in the text. It comes from a file, a command or other input.",
+    ),
+    "downloaded": ("unresolved_code", "The code that is run at {} is downloaded, so it is not in the text."),
+    "external-if-called": (
+        "unresolved_if_called",
+        "A function that this text does not call would run code at {} that is not in the text.",
+    ),
     "too-complex": ("too_complex", "The code at {} is too deep or too large to work out."),
     "hidden": (
         "lost_line_breaks",

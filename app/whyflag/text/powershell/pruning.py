@@ -72,25 +72,18 @@ class Pruning:
 
     def _dissolve(self, derived: Derived, inner: Source, offset: int) -> None:
         """What was found in it goes to its parent: to the exact place if the text stands there as it is."""
+        source, is_exact = self._source, offset >= 0
 
-        def place(start: int, end: int) -> dict[str, int]:
-            return (
-                {"start": offset + start, "end": offset + end}
-                if offset >= 0
-                else {"start": derived.start, "end": derived.end}
-            )
+        def place(start: int, end: int) -> tuple[int, int]:
+            return (offset + start, offset + end) if is_exact else (derived.start, derived.end)
 
-        source = self._source
         for each in inner.derived:
-            if offset >= 0 or not each.is_intermediate:
-                source.add(
-                    replace(
-                        each,
-                        **place(each.start, each.end),
-                        replaces_source=each.replaces_source and offset >= 0,
-                    )
-                )  # type: ignore[arg-type]
+            if is_exact or not each.is_intermediate:
+                start, end = place(each.start, each.end)
+                source.add(replace(each, start=start, end=end)).replaces_source &= is_exact
         source.binaries += inner.binaries
         if not derived.is_guess:
-            source.actions += [replace(each, **place(each.start, each.end)) for each in inner.actions]  # type: ignore[arg-type]
-            source.problems |= {Problem(kind, place(at, at)["start"]): None for kind, at in inner.problems}
+            for action in inner.actions:
+                start, end = place(action.start, action.end)
+                source.actions[action._replace(start=start, end=end)] = None
+            source.problems |= {Problem(kind, place(at, at)[0]): None for kind, at in inner.problems}

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 from whyflag.limits import MAX_LAYER_DEPTH, MAX_LAYERS
 from whyflag.schema import Notice
@@ -16,12 +17,12 @@ from whyflag.text.powershell.encoded import encoded_regions
 from whyflag.text.powershell.language import code_lost_in_comment, command_line_length, language_of
 from whyflag.text.powershell.lexer import plain_punctuation
 from whyflag.text.powershell.regions import Region
-from whyflag.text.powershell.source import Derived, Problem, Source
+from whyflag.text.powershell.source import Derived, Problem, ProblemKind, Source
 from whyflag.text.powershell.syntax.selection import lower_case, may_hide_something
 
 # These layers are most often pieces of a string and not whole scripts, so a `#` in them hides nothing.
 _FRAGMENTS = {"concatenation", "format", "character-codes", "computed"}
-_MOST_PROBLEMS = 5
+_MOST_PROBLEMS = 5  # of each kind
 
 
 def read_powershell(text: str, allowance: Allowance) -> Document:
@@ -52,7 +53,10 @@ class _Reader:
             root.problems[Problem("hidden", comment)] = None
             root.plain_until = len(document.text)
         self._read_layer(root, SUBMITTED, 0)
-        document.unread.extend(notices.of_problems(document, self._problems[:_MOST_PROBLEMS]))
+        lists = {"external-if-called": document.warnings, "downloaded": document.downloaded}
+        for kind in get_args(ProblemKind):
+            problems = [each for each in self._problems if each[1].kind == kind][:_MOST_PROBLEMS]
+            lists.get(kind, document.unread).extend(notices.of_problems(document, problems))
         if allowance.needs_more_spare or allowance.exceeded:
             document.unread.append(SHARED_SIZE_LIMIT if allowance.needs_more_spare else SIZE_LIMIT)
         elif allowance.fell_short:
@@ -71,7 +75,7 @@ class _Reader:
             analyse(source, self._allowance, self._with_actions)
         self._problems += [(layer, each) for each in sorted(source.problems, key=lambda each: each.position)]
         self._binaries += [(layer, each) for each in source.binaries]
-        self.actions += [replace(each, layer=layer) for each in source.actions]
+        self.actions += [each._replace(layer=layer) for each in source.actions]
         self._unplaced |= {each.text: each.source for each in source.derived if each.source}
         code = source.visible[0]
         document.code[layer] = Code(code, [])
@@ -88,12 +92,13 @@ class _Reader:
 
     def _regions(self, source: Source, code: str) -> list[tuple[Region, bool]]:
         """In order, each with whether it covers its source. A model reads the others after their source."""
-        covering, added = [], []
-        for each in sorted(source.derived, key=lambda each: (each.start, -each.end)):
-            if each.replaces_source and (not covering or each.start >= covering[-1].end):
-                covering.append(_region_of(each))
-            elif not each.is_intermediate:
-                added.append(_region_of(each))
+        covering: list[Region] = []
+        added: list[Region] = []
+        for derived in sorted(source.derived, key=lambda each: (each.start, -each.end)):
+            if derived.replaces_source and (not covering or derived.start >= covering[-1].end):
+                covering.append(_region_of(derived))
+            elif not derived.is_intermediate:
+                added.append(_region_of(derived))
         encoded = encoded_regions(code, covering, self._allowance)
         if added:
             encoded = [each._replace(text=None) if _is_misread(each, added) else each for each in encoded]

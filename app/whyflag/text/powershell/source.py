@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 from whyflag.text.actions import Action
 from whyflag.text.powershell.lexer import Lexeme, visible_code
 
+ProblemKind = Literal["unresolved", "external", "external-if-called", "downloaded", "too-complex", "hidden"]
+
 
 class Problem(NamedTuple):
     """Why the code at a position could not be read."""
 
-    kind: Literal["unresolved", "too-complex", "hidden"]
+    kind: ProblemKind
     position: int
 
 
@@ -36,12 +38,13 @@ class Source:
     form: Literal["script", "command-line", "expanded"] = "script"  # expanded: commands that cmd has resolved
     plain_until: int = 0  # up to here a `#` starts no comment, as on a command line
     environment: dict[str, str] = field(default_factory=dict)  # what cmd has set for it
+    is_launched: bool = False  # a script starts it, so it is surely a command line, and no PowerShell
     is_evaluated: bool = False
     is_settled: bool = False  # its results have been pruned
     runs_powershell: bool = False
     derived: dict[Derived, None] = field(default_factory=dict)  # an ordered set
     problems: dict[Problem, None] = field(default_factory=dict)
-    actions: list[Action] = field(default_factory=list)
+    actions: dict[Action, None] = field(default_factory=dict)
     binaries: list[bytes] = field(default_factory=list)  # computed bytes that are no text
 
     @cached_property

@@ -4,16 +4,20 @@ Case, variable names, hosts and numbers are dropped here, so no model can lean o
 """
 
 import re
+import unicodedata
+
+from whyflag.text.token_builder import COMBINING_MARKS
 
 URL = r"(?i:https?|ftps?)://[^\s'\"`<>(){}|;,\\]++"
-_PART = r"\w++(?:[`^]\w++)*+"  # a backtick, or cmd's caret, may sit inside a word
+_LETTERS = rf"\w[\w{COMBINING_MARKS}]*+"
+_PART = rf"{_LETTERS}(?:[`^]{_LETTERS})*+"  # a backtick, or cmd's caret, may sit inside a word
 TOKEN = re.compile(
     rf"""(?![\s;])(
         [^\w$@:`^-]   # plain punctuation comes first only because it is the commonest
       | {URL}
       | -?`?{_PART}(?:`?[.-]`?{_PART})*+
-      | \$(?:\w++(?::\w++)?|\{{[^{{}}\s]{{1,80}}+\}})
-      | @[^\W\d]\w*+
+      | \$(?:{_LETTERS}(?::{_LETTERS})?|\{{[^{{}}\s]{{1,80}}+\}})
+      | @(?!\d){_LETTERS}
       | ::
       | [^`^]
     )""",
@@ -116,7 +120,7 @@ def _canonical(spelling: str) -> str:
         return "'" if spelling == '"' else spelling if spelling.isascii() else "<symbol>"
     if spelling[0] == "<":
         return _LAYER_MARKS.get(spelling, spelling)
-    lowered = spelling.lower()
+    lowered = unicodedata.normalize("NFC", spelling).lower()
     if "://" in lowered and spelling[0] != "$":
         return _canonical_url(lowered)
     word = lowered.replace("`", "").replace("^", "")

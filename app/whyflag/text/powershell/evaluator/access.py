@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from whyflag.text.powershell.evaluator import members, statics
 from whyflag.text.powershell.evaluator.conversions import items_of, to_text
-from whyflag.text.powershell.evaluator.expressions import Expressions
+from whyflag.text.powershell.evaluator.expressions import Expressions, member_name
 from whyflag.text.powershell.evaluator.machine import Call, ScriptBlock, collected
+from whyflag.text.powershell.evaluator.programs import follow_command_lines, start_process
 from whyflag.text.powershell.evaluator.values import (
     FAILURES,
     UNKNOWN,
@@ -19,6 +20,8 @@ from whyflag.text.powershell.evaluator.values import (
 from whyflag.text.powershell.syntax import nodes as n
 
 _RUNS_CODE = ("invokescript", "addscript")
+_STARTS_PROGRAM = ("start", "shellexecute")
+_RUNS_COMMAND_LINE = ("run", "exec", "create", "start")
 _FINDS_COMMAND = ("getcommand", "getcmdlet", "getcmdlets", "getcommands", "getcommandname")
 _DECODES = ("getstring", "frombase64string", "transformfinalblock", "tochar")
 _FILLS_ARGUMENT = ("read", "copy", "copyto", "blockcopy", "nextbytes", "transformblock", "sort", "reverse")
@@ -80,7 +83,7 @@ class Access(Expressions, ABC):
 
     def _property(self, target: Value, name: Value, step: n.Member) -> Value:
         if type(target) is Unknown or type(name) is Unknown:
-            return unknown_from([target, name])
+            return unknown_from([target, name], origin=f".{name}" if type(name) is str else "")
         try:
             if isinstance(target, Type):
                 return statics.get_static(target.name, name)
@@ -92,15 +95,21 @@ class Access(Expressions, ABC):
         mark, arguments = len(self.inputs), [self.evaluate(each) for each in written]
         call = Call(node, arguments, data=written[0] if written else node)
         if type(name) is Unknown:
+            if name.is_obscure:
+                self.report("unresolved", node)
             return self._not_modelled(target, "", written, call, mark)
         if isinstance(target, str) and node.steps[0].is_static:  # type: ignore[union-attr]
             target = self.converted("type", target)
         if self.with_actions:
-            self.note("method", f"{target.name}::{name}" if isinstance(target, Type) else f".{name}", call)
+            self.note("method", member_name(target, name), call, target)
             if name == "getprocaddress" and isinstance(arguments and arguments[-1], str):
                 self.note("import", f"!{arguments[-1].lower()}", Call(node))
         if (result := self._call_on_code(target, name, call)) is not NotImplemented:
             return result
+        if name in _STARTS_PROGRAM and len(arguments) > 1 and type(arguments[1]) is not int:
+            start_process(self, arguments[0], arguments[1], call, node)
+        elif name in _RUNS_COMMAND_LINE:
+            follow_command_lines(self, name, arguments, node)
         obscures = name in _DECODES
         if type(target) is Unknown or any(type(each) is Unknown for each in arguments):
             return self._not_modelled(target, name, written, call, mark, obscures)
@@ -155,7 +164,7 @@ class Access(Expressions, ABC):
     ) -> Unknown:
         self.effects += 1
         del self.inputs[mark:]
-        result = unknown_from([target, *call.positional], obscures)
+        result = unknown_from([target, *call.positional], obscures, origin=f".{name}")
         for node, value in zip(written, call.positional, strict=True):
             self.record_bytes(node, value)
             if isinstance(value, ScriptBlock):

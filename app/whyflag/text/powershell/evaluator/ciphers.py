@@ -113,7 +113,7 @@ class SecureString(Object):
 
 
 def open_secure_string(written: str, key: Value) -> SecureString:
-    """What `ConvertFrom-SecureString -Key` wrote: a header, then base64 of `2|vector|ciphertext` in UTF-16."""
+    """From `ConvertFrom-SecureString -Key`: a header, then base64 of `2|vector|ciphertext` in UTF-16."""
     if not written.startswith(_SECURE_STRING_HEADER):
         raise CannotEvaluateError
     _, vector, data = (

@@ -12,6 +12,7 @@ from whyflag.text.powershell.evaluator.machine import Call, Machine, Output, Scr
 from whyflag.text.powershell.evaluator.members import get_property
 from whyflag.text.powershell.evaluator.operators import join, like
 from whyflag.text.powershell.evaluator.values import (
+    FAILURES,
     OBSCURE,
     UNKNOWN,
     CannotEvaluateError,
@@ -110,9 +111,16 @@ def _write_output(machine: Machine, call: Call, given: Given) -> Output:
 
 def _new_object(machine: Machine, call: Call, given: Given) -> Output:
     name = type_name(to_text(given.get("comobject") or given["typename"]))
-    machine.note("type", name, Call(call.node))
     arguments = given.get("argumentlist", [])
-    return [statics.construct(name, arguments if type(arguments) is list else [arguments], machine.allowance)]
+    arguments = arguments if type(arguments) is list else [arguments]
+    machine.note("type", name, Call(call.node, arguments))
+    try:
+        return [statics.construct(name, arguments, machine.allowance)]
+    except FAILURES:
+        machine.effects += 1
+        for each in arguments:
+            machine.record_bytes(call.node, each)
+        return [unknown_from(arguments, origin=name)]
 
 
 def _secure_string(machine: Machine, call: Call, given: Given) -> Output:

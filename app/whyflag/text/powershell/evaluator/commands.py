@@ -7,7 +7,7 @@ from whyflag.text.powershell.evaluator.access import Access, CommandInfo
 from whyflag.text.powershell.evaluator.cmdlets import CMDLETS
 from whyflag.text.powershell.evaluator.machine import Call, Output, ScriptBlock, collected, emit
 from whyflag.text.powershell.evaluator.programs import launch
-from whyflag.text.powershell.evaluator.values import FAILURES, HOLE, UNKNOWN, Unknown, Value, unknown_from
+from whyflag.text.powershell.evaluator.values import FAILURES, HOLE, Unknown, Value, unknown_from
 from whyflag.text.powershell.names import ALIASES, COMMANDS, PARAMETERS, full_parameter, program_name
 from whyflag.text.powershell.syntax import nodes as n
 
@@ -18,14 +18,10 @@ class Commands(Access, ABC):
     def pipeline(self, node: n.Pipeline | n.Command) -> Value:
         mark, elements = len(self.inputs), node.elements if isinstance(node, n.Pipeline) else [node]
         output: Output | None = None
-        for element in elements:
+        for place, element in enumerate(elements):
             if isinstance(element, n.Command):
-                before = (
-                    n.Node(node.start, elements[elements.index(element) - 1].end)
-                    if output is not None
-                    else None
-                )
-                output = self._command(element, output, before)
+                piped_from = n.Node(node.start, elements[place - 1].end) if place else None
+                output = self._command(element, output, piped_from)
             else:
                 emit(self.evaluate(element), output := [])
         value = collected(output or [])
@@ -59,20 +55,18 @@ class Commands(Access, ABC):
         if function := self.functions.get(name):
             _bind(call, arguments, declared_parameters(function.body))
             self.note("command", name, call)
-            return self.invoke(function, call)
+            return self.call_function(function, call)
         _bind(call, arguments, parameters := PARAMETERS.get(name, {}))
         if name:
             self.note("command", name, call)
         if cmdlet := CMDLETS.get(name):
-            unnamed = [
-                each for each, is_switch in parameters.items() if not is_switch and each not in call.named
-            ]
+            positions = [each for each, is_switch in parameters.items() if not is_switch]
             try:
-                return cmdlet(self, call, dict(zip(unnamed, call.positional, strict=False)) | call.named)
+                return cmdlet(self, call, call.by_name(positions))
             except FAILURES:
                 pass
         launch(self, name, call, arguments)
-        return self._not_modelled_command(call, arguments)
+        return self._not_modelled_command(name, call, arguments)
 
     def _resolved(self, written: str) -> str:
         name = written[:_LONGEST_NAME].lower()
@@ -82,13 +76,17 @@ class Commands(Access, ABC):
         name = ALIASES.get(name) or program_name(name)
         return f"get-{name}" if f"get-{name}" in COMMANDS else name  # PowerShell tries that too
 
-    def _not_modelled_command(self, call: Call, arguments: Sequence[tuple[n.Node, Value]]) -> Output:
+    def _not_modelled_command(
+        self, name: str, call: Call, arguments: Sequence[tuple[n.Node, Value]]
+    ) -> Output:
         self.effects += 1
         for node, value in arguments:
             self.record_bytes(node, value)
             if isinstance(value, ScriptBlock):
                 self.invoke_perhaps(value)
-        return [unknown_from([call.piped]) if call.piped else UNKNOWN]
+        # What a command gives is no more obscure for its arguments being so.
+        origins = unknown_from([call.piped, *(value for _, value in arguments)], origin=name).origins
+        return [Unknown(is_obscure=unknown_from([call.piped]).is_obscure, origins=origins)]
 
 
 def declared_parameters(block: n.Block) -> dict[str, bool]:
@@ -97,7 +95,8 @@ def declared_parameters(block: n.Block) -> dict[str, bool]:
     for declared in block.parameters:
         target, is_switch = declared.target if isinstance(declared, n.Assignment) else declared, False
         while isinstance(target, n.Cast):
-            target, is_switch = target.operand, is_switch or target.type_name == "switch"
+            is_switch |= target.type_name == "switch"
+            target = target.operand
         if isinstance(target, n.Variable):
             found[target.name] = is_switch
     return found
@@ -106,12 +105,16 @@ def declared_parameters(block: n.Block) -> dict[str, bool]:
 def _bind(call: Call, arguments: Sequence[tuple[n.Node, Value]], parameters: dict[str, bool]) -> None:
     waiting = None  # the parameter whose value comes next
     for node, value in arguments:
+        call.words.append(
+            f"-{full_parameter(node.name, parameters)}" if isinstance(node, n.Parameter) else value
+        )
         if isinstance(node, n.Parameter):
             call.named[name := full_parameter(node.name, parameters)] = True
             waiting = None if parameters.get(name) else name
         elif waiting:
             call.named[waiting], waiting = value, None
         elif isinstance(node, n.Variable) and node.is_splat and isinstance(value, dict):
-            call.named |= {full_parameter(key, parameters): each for key, each in value.items()}
+            call.named |= (named := {full_parameter(key, parameters): each for key, each in value.items()})
+            call.words[-1:] = [word for key, each in named.items() for word in (f"-{key}", each)]
         else:
             call.positional.append(value)

@@ -1,4 +1,4 @@
-"""Runs blocks, branches and loops. Code that may or may not run is run once, and what it assigns is merged."""
+"""Runs blocks, branches and loops. Code that may or may not run is run once, and its changes are merged."""
 
 from abc import ABC
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +9,6 @@ from whyflag.text.powershell.evaluator.commands import Commands, declared_parame
 from whyflag.text.powershell.evaluator.conversions import is_true, items_of
 from whyflag.text.powershell.evaluator.machine import Call, JumpError, Output, ScriptBlock, emit
 from whyflag.text.powershell.evaluator.values import (
-    ARGUMENT,
     OBSCURE,
     UNKNOWN,
     Unknown,
@@ -22,10 +21,15 @@ from whyflag.text.powershell.evaluator.variables import Changes
 from whyflag.text.powershell.syntax import nodes as n
 
 _MOST_ROUNDS_WITH_EFFECTS = 40  # a loop that runs commands is no decoder, and more rounds would teach nothing
+_MOST_CALLS_WITH_NO_VALUES = 3
+_MOST_ROUNDS_WITH_EFFECTS_IN_ALL = 600  # of all loops together, since they nest
+_PLAIN_VALUES = (str, int, list, bytearray, ScriptBlock)
 
 
 class Control(Commands, ABC):
     _may_have_jumped = ""  # the keyword of a jump in a branch that may have run
+    _calls: tuple[n.Block, ...] = ()  # the functions in progress
+    _rounds_with_effects = 0
 
     def run_block(self, block: n.Block, output: Output) -> None:
         block.was_run = True
@@ -134,7 +138,11 @@ class Control(Commands, ABC):
         effects, outer_jump, self._may_have_jumped = self.effects, self._may_have_jumped, ""
         try:
             for number, is_certain in enumerate(rounds):
-                is_ordinary = number >= _MOST_ROUNDS_WITH_EFFECTS and self.effects > effects
+                self._rounds_with_effects += self.effects > effects
+                is_ordinary = self.effects > effects and (
+                    number >= _MOST_ROUNDS_WITH_EFFECTS
+                    or self._rounds_with_effects > _MOST_ROUNDS_WITH_EFFECTS_IN_ALL
+                )
                 is_cut = is_certain and not is_ordinary and not self.allowance.may_repeat()
                 if not is_certain or is_ordinary or is_cut or self._may_have_jumped:
                     changes = self._perhaps(any_round, output)
@@ -169,17 +177,33 @@ class Control(Commands, ABC):
             self.results, scope["_"] = outer, current
         return output
 
+    def call_function(self, function: ScriptBlock, call: Call) -> Output:
+        """A function that only runs commands, and decodes nothing, is not followed again and again."""
+        body, given = function.body, [*call.positional, *call.named.values(), *(call.piped or ())[:1]]
+        is_given_a_value = any(type(each) in _PLAIN_VALUES for each in given)
+        most = _MOST_ROUNDS_WITH_EFFECTS if is_given_a_value else _MOST_CALLS_WITH_NO_VALUES
+        is_endless = body in self._calls and any(type(each) is Unknown for each in given)
+        if body.ordinary_runs >= most or is_endless:
+            self.effects += 1
+            return [unknown_from(given)]
+        effects, compilations, outer_calls = self.effects, self.compilations, self._calls
+        self._calls, body.ordinary_runs = (*outer_calls, body), body.ordinary_runs + 1
+        try:
+            output = self.invoke(function, call)
+        finally:
+            self._calls = outer_calls
+        gave_a_value = bool(output) and not any(type(each) is Unknown for each in output)
+        if self.effects == effects or gave_a_value or (is_given_a_value and self.compilations > compilations):
+            body.ordinary_runs = 0
+        return output
+
     def invoke(self, block: ScriptBlock, call: Call, *, in_new_scope: bool = True) -> Output:
         if block.body.was_run and not self.allowance.may_repeat():
             return [OBSCURE]
         output: Output = []
-        outer, outer_jump, self.results, self._may_have_jumped = (
-            self.results,
-            self._may_have_jumped,
-            block.results,
-            "",
-        )
-        self.allowance.steps -= 10
+        outer, self.results = self.results, block.results
+        outer_jump, self._may_have_jumped = self._may_have_jumped, ""
+        self.allowance.steps -= 10 + len(block.body.parameters)
         try:
             with self.variables.new_scope() if in_new_scope else nullcontext(), suppress(JumpError):
                 self._bind_parameters(block.body, call)
@@ -227,11 +251,8 @@ class Control(Commands, ABC):
             with self.variables.new_scope():
                 for declared in block.body.parameters:
                     self.evaluate(declared)  # for what a default hides
-                for name in [
-                    *declared_parameters(block.body),
-                    *(["args", "_"] if block.body.parameters else []),
-                ]:
-                    self.variables.set(name, ARGUMENT)
+                for name in declared_parameters(block.body):
+                    self.variables.set(name, UNKNOWN)
                 self.run_block(block.body, output)
 
         outer, self.results = self.results, block.results

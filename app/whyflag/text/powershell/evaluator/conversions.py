@@ -17,12 +17,16 @@ _INTEGER_RANGES = {
     ]
     for name in names.split()
 }
-_ARRAY_TYPES = {bytearray: "System.Byte[]", list: "System.Object[]", dict: "System.Collections.Hashtable"}
+_ARRAY_TYPES: dict[type, str] = {
+    bytearray: "System.Byte[]",
+    list: "System.Object[]",
+    dict: "System.Collections.Hashtable",
+}
 _LONGEST_NUMBER = 80
 
 
 def to_text(value: Value, separator: str | None = " ") -> str:
-    """An array's items are joined by `separator`. With None it is its type's name, as inside another array."""
+    """An array's items are joined by `separator`. With None it gives its type's name, as in an array."""
     if isinstance(value, str):
         return str.__str__(value)
     if value is None:
@@ -104,7 +108,7 @@ def cast(name: str, value: Value) -> Value:
             return to_text(value)
         case "double" | "float" | "single" | "decimal":
             return float(to_number(value))
-        case "bool" | "boolean":
+        case "bool" | "boolean" | "switch":
             return is_true(value)
         case "array" | "collections.arraylist":
             return items_of(value)

@@ -9,6 +9,8 @@ from whyflag.text.powershell.evaluator.machine import Call, Machine, Output, col
 from whyflag.text.powershell.evaluator.members import key_of
 from whyflag.text.powershell.evaluator.statics import cast_to
 from whyflag.text.powershell.evaluator.values import (
+    HOLE,
+    OBSCURE,
     UNKNOWN,
     CannotEvaluateError,
     Object,
@@ -19,6 +21,7 @@ from whyflag.text.powershell.evaluator.values import (
     unknown_from,
 )
 from whyflag.text.powershell.evaluator.variables import UNSET
+from whyflag.text.powershell.names import USUAL_ENVIRONMENT
 from whyflag.text.powershell.syntax import nodes as n
 
 _PLAIN_TYPES = ("string", "object", "psobject")
@@ -33,6 +36,8 @@ class Expressions(Machine, ABC):
             held := self.results.step_in(node.name, value, node.name == self._updating)
         ):
             self.inputs.append((self.results, held))
+        elif value is UNSET and node.name in USUAL_ENVIRONMENT:
+            return unknown_from([], origin=f"${node.name}")
         return value
 
     def template(self, node: n.Template) -> Value:
@@ -71,7 +76,10 @@ class Expressions(Machine, ABC):
             return self.text_of(value)
         if type_name == "void" or (type(value) is Unknown and type_name in _PLAIN_TYPES):
             return None if type_name == "void" else value
-        return self.attempt(cast_to, type_name, value, self.allowance, obscures=type_name.startswith("char"))
+        is_to_text = type_name.startswith("char")
+        result = self.attempt(cast_to, type_name, value, self.allowance, obscures=is_to_text)
+        # Most types are not modelled, and a cast to one hides nothing.
+        return unknown_from([value]) if result is OBSCURE and not is_to_text else result
 
     def unary(self, node: n.Unary) -> Value:
         mark, value = len(self.inputs), self.evaluate(node.operand)
@@ -123,12 +131,12 @@ class Expressions(Machine, ABC):
         return self.attempt(operators.binary, name, left, right, self.allowance, obscures=obscures)
 
     def _partly_formatted(self, template: str, arguments: Value) -> Unknown:
-        texts = [UNKNOWN.texts[0] if type(each) is Unknown else each for each in items_of(arguments)]
+        texts = [HOLE if type(each) is Unknown else each for each in items_of(arguments)]
         text, origin = (
             self.attempt(operators.format_text, template, texts, self.allowance),
             unknown_from([arguments]),
         )
-        return Unknown((text,), origin.is_obscure, origin.is_argument) if isinstance(text, str) else origin
+        return origin.with_texts(text) if isinstance(text, str) else origin
 
     def group(self, node: n.Group) -> Value:
         if node.opening == "(" and len(node.statements) == 1:
@@ -196,11 +204,17 @@ class Expressions(Machine, ABC):
             n.Access(target.start, step.start, target.target, path) if path else target.target
         )
         key = self.evaluate(step.index if isinstance(step, n.Index) else step.name)
+        if isinstance(step, n.Member) and isinstance(key, str):
+            self.note("property", member_name(owner, key.lower()), Call(target, [value]), owner)
         self.variables.version += type(value) is not Unknown
         if type(owner) is not Unknown and not isinstance(owner, Type):
             outcome = self.attempt(_store, owner, key, [value])
             if type(outcome) is Unknown and isinstance(target.target, n.Variable):
                 self.assign(target.target, unknown_from([key, value], is_obscure=not isinstance(owner, dict)))
+
+
+def member_name(owner: Value, name: str) -> str:
+    return f"{owner.name}::{name}" if isinstance(owner, Type) else f".{name}"
 
 
 def _store(owner: Value, key: Value, boxed: list[Value]) -> None:

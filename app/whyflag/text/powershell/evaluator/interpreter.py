@@ -9,7 +9,8 @@ from whyflag.text.allowance import Allowance, OverBudgetError
 from whyflag.text.powershell.evaluator.control import Control
 from whyflag.text.powershell.evaluator.machine import Call, JumpError, Output, ScriptBlock, collected, emit
 from whyflag.text.powershell.evaluator.results import Results
-from whyflag.text.powershell.evaluator.values import HOLE, OBSCURE, UNKNOWN, Type, Unknown, Value
+from whyflag.text.powershell.evaluator.values import HOLE, OBSCURE, PLACEHOLDER, UNKNOWN, Type, Unknown, Value
+from whyflag.text.powershell.names import DOWNLOADS
 from whyflag.text.powershell.source import Derived, Problem, Source
 from whyflag.text.powershell.syntax import nodes as n
 from whyflag.text.powershell.syntax.parser import Parser
@@ -17,14 +18,13 @@ from whyflag.text.powershell.syntax.selection import Selection
 
 _DEEPEST = 90  # of expressions and calls in progress; each takes several of Python's 1,000 frames
 _STEPS_PER_SCRIPT = 50
-_PLACEHOLDER = "$unknown_part"
 _HOLE_AS_STATEMENT = re.compile(rf"(?:\A|[;\r\n])\s*+{HOLE}[\s{HOLE}]*+(?:\Z|;|(?<=[\r\n]))")
 
 
 def evaluate_script(
     source: Source, allowance: Allowance, *, with_actions: bool = False, code: str | None = None
 ) -> None:
-    """Fills in what is found. `code` is the source's visible code, if parts of it have been read another way."""
+    """Fills in what is found. `code` replaces the visible code if parts of that were read another way."""
     source.is_evaluated = True
     selection = Selection(code or source.visible[0], is_whole=with_actions)
     if selection:
@@ -36,6 +36,7 @@ class Interpreter(Control):
         super().__init__(*arguments)
         self._parsed: list[tuple[Parser, Results]] = []
         self._compiled: dict[tuple[Results, int, str], ScriptBlock] = {}
+        self._is_in_unused_function = False
 
     def run_script(self, selection: Selection, code: str | None) -> None:
         root = self.results
@@ -50,15 +51,23 @@ class Interpreter(Control):
                     self.run(statement, [])
                 self.inputs.clear()
             for value in self.variables.scopes[0].values():
-                self.record_bytes(n.Node(0, 0), value) if isinstance(value, bytearray) and b"MZ" in value[
-                    :2
-                ] else None
+                if isinstance(value, bytearray) and value.startswith(b"MZ"):
+                    self.record_bytes(n.Node(0, 0), value)
             for parser, results in self._parsed:  # it grows as more code is run
-                for block in sorted(parser.blocks, key=lambda each: each.start):
-                    if not block.was_run:
-                        self.run_unreached(ScriptBlock(block, results))
+                self._run_the_unreached(parser, results)
         except RecursionError:
             root.source.problems[Problem("too-complex", 0)] = None
+
+    def _run_the_unreached(self, parser: Parser, results: Results) -> None:
+        blocks = sorted((each for each in parser.blocks if not each.was_run), key=lambda each: each.start)
+        names = {each.body: each.name for each in parser.functions}
+        unused_until = 0
+        for block in blocks:
+            if not block.was_run:
+                if block in names and results.word_counts[names[block]] <= 1:
+                    unused_until = max(unused_until, block.end)
+                self._is_in_unused_function = block.start < unused_until
+                self.run_unreached(ScriptBlock(block, results))
 
     def _parse(self, results: Results, selection: Selection, code: str | None = None) -> ScriptBlock:
         source = results.source
@@ -77,11 +86,16 @@ class Interpreter(Control):
         return ScriptBlock(parser.root, results)
 
     def compile(self, code: Value, node: n.Node, kind: str = "computed") -> list[ScriptBlock]:
+        self.compilations += 1
         text = self.text_of(code)
         texts = text.texts if isinstance(text, Unknown) else (text,)
-        if isinstance(text, Unknown) and not text.is_argument:
-            if text.is_obscure or any(_HOLE_AS_STATEMENT.search(each) for each in texts):
-                self.report("unresolved", node)
+        self.note("run", "", Call(node, [text if isinstance(text, Unknown) else None]))
+        if isinstance(text, Unknown) and text.origins & DOWNLOADS and not self._is_in_unused_function:
+            self.report("downloaded", node)
+        elif isinstance(text, Unknown) and text.is_obscure:
+            self.report("unresolved", node)
+        elif isinstance(text, Unknown) and any(_HOLE_AS_STATEMENT.search(each) for each in texts):
+            self.report("external-if-called" if self._is_in_unused_function else "external", node)
         blocks = []
         for each in texts:
             try:
@@ -93,7 +107,7 @@ class Interpreter(Control):
     def _compile(self, text: str, node: n.Node, kind: str) -> ScriptBlock:
         if (key := (self.results, node.start, text)) not in self._compiled:
             self.allowance.take_steps(_STEPS_PER_SCRIPT + len(text) // 8)
-            source = Source(text.replace(HOLE, _PLACEHOLDER), is_evaluated=True)
+            source = Source(text.replace(HOLE, PLACEHOLDER), is_evaluated=True)
             self.results.source.add(
                 Derived(kind, node.start, node.end, source.text, is_partial=HOLE in text, source=source)
             )
@@ -143,6 +157,7 @@ class Interpreter(Control):
 
     def _define(self, node: n.Function, output: Output) -> None:
         self.functions[node.name] = ScriptBlock(node.body, self.results, node.is_filter)
+        self.note("function", node.name, Call(n.Node(node.start, node.body.start)))
 
     def _jump(self, node: n.Jump, output: Output) -> None:
         if node.value:

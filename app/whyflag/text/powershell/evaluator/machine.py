@@ -3,30 +3,33 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from whyflag.text.actions import Action
+from whyflag.text.actions import UNKNOWN_PART, Action, ActionKind
 from whyflag.text.allowance import Allowance
 from whyflag.text.powershell.evaluator.conversions import to_text
 from whyflag.text.powershell.evaluator.results import Results, literal_kind
 from whyflag.text.powershell.evaluator.values import (
     FAILURES,
-    OBSCURE,
+    HOLE,
     Char,
     Object,
+    Type,
     Unknown,
     Value,
+    few_items,
     unknown_from,
 )
 from whyflag.text.powershell.evaluator.variables import Variables
 from whyflag.text.powershell.payloads import as_text
-from whyflag.text.powershell.source import Derived, Problem
+from whyflag.text.powershell.source import Derived, Problem, ProblemKind
 from whyflag.text.powershell.syntax import nodes as n
 
 Output = list[Value]
 
 _SHORTEST_RESULT = 3
 _FEWEST_BYTES = 16
+_MOST_SHOWN_ITEMS = 50
+_LONGEST_SHOWN = 200_000
 
 
 @dataclass
@@ -53,6 +56,12 @@ class Call:
     named: dict[str, Value] = field(default_factory=dict)
     piped: Output | None = None
     data: n.Node | None = None  # the expression that most likely holds code, if this runs any
+    words: list[Value] = field(default_factory=list)  # of a command: its parameters and values, in order
+
+    def by_name(self, positions: Sequence[str]) -> dict[str, Value]:
+        """All arguments. `positions` are the parameters that can be given without their names."""
+        unnamed = [each for each in positions if each not in self.named]
+        return dict(zip(unnamed, self.positional, strict=False)) | self.named
 
 
 class JumpError(Exception):
@@ -67,12 +76,13 @@ class Machine(ABC):
         self, results: Results, allowance: Allowance, environment: Mapping[str, str], with_actions: bool
     ) -> None:
         self.results, self.allowance, self.with_actions = results, allowance, with_actions
-        self.variables = Variables(environment)
+        self.variables = Variables(environment, allowance)
         self.functions: dict[str, ScriptBlock] = {}
         self.aliases: dict[str, str] = {}
-        self.inputs: list[
-            tuple[Results, Derived]
-        ] = []  # the results that the expressions in progress have used
+        # The results that the expressions in progress have used.
+        self.inputs: list[tuple[Results, Derived]] = []
+        self.compilations = 0
+        self.command_lines: set[tuple[Results, int, str]] = set()  # those that have been followed
         self.effects = 0  # counts what was not modelled, such as commands
         self.depth = 0
         self._seen_bytes: dict[int, bytearray] = {}
@@ -85,6 +95,9 @@ class Machine(ABC):
 
     @abstractmethod
     def invoke(self, block: ScriptBlock, call: Call, *, in_new_scope: bool = True) -> Output: ...
+
+    @abstractmethod
+    def call_function(self, function: ScriptBlock, call: Call) -> Output: ...
 
     @abstractmethod
     def invoke_for_each(self, block: ScriptBlock, items: Output) -> Output: ...
@@ -110,10 +123,10 @@ class Machine(ABC):
         try:
             return self.allowance.sized(operation(*operands))
         except FAILURES:
-            has_unknown_item = any(
-                type(each) is Unknown for items in operands if type(items) is list for each in items[:50]
-            )
-            return unknown_from(operands, obscures) if has_unknown_item else OBSCURE
+            # A failure on known text or numbers may be a decoder that is not modelled.
+            items = (each for operand in operands for each in few_items(operand))
+            is_ordinary = any(each is None or type(each) in (Unknown, dict) for each in items)
+            return unknown_from(operands, obscures or not is_ordinary)
 
     def record(self, node: n.Node, value: Value, mark: int, *, always: bool = False) -> None:
         """`value` was computed from the results in `inputs` after `mark`."""
@@ -128,7 +141,9 @@ class Machine(ABC):
             value = self.attempt(to_text, value, "")
         if type(value) is not str:
             return
-        kind = literal_kind(node) if type(node) is n.Chain else None
+        kind = literal_kind(node) if type(node) in (n.Chain, n.Unary) else None
+        if kind is None and len(self.inputs) == mark + 1 and self.inputs[mark][1].text == value:
+            return  # it was only passed on
         if len(value) >= _SHORTEST_RESULT or (value and (kind or always)):
             used = self.inputs[mark:]
             del self.inputs[mark:]
@@ -149,20 +164,36 @@ class Machine(ABC):
             else:
                 self.results.source.binaries.append(bytes(value))
 
-    def report(self, kind: Literal["unresolved", "too-complex"], node: n.Node) -> None:
+    def report(self, kind: ProblemKind, node: n.Node) -> None:
         self.results.source.problems[Problem(kind, node.start)] = None
 
-    def note(self, kind: Literal["command", "type", "method", "import"], name: str, call: Call) -> None:
+    def note(self, kind: ActionKind, name: str, call: Call, target: Value = None) -> None:
         if self.with_actions:
-            arguments = [self._shown(each) for each in call.positional]
-            parameters = {key: "" if each is True else self._shown(each) for key, each in call.named.items()}
-            self.results.source.actions.append(
-                Action(kind, name, call.node.start, call.node.end, arguments, parameters)
+            given = call.words or call.positional
+            action = Action(
+                kind,
+                name,
+                call.node.start,
+                call.node.end,
+                tuple(map(self._shown, given)),
+                tuple((key, "" if each is True else self._shown(each)) for key, each in call.named.items()),
+                unknown_from([target, call.piped, *given]).origins,
             )
+            self.results.source.actions[action] = None
 
-    def _shown(self, value: Value) -> str | None:
-        text = self.attempt(to_text, value) if not isinstance(value, bytearray) else None
-        return text if isinstance(text, str) else None
+    def _shown(self, value: Value, depth: int = 0) -> str:
+        if type(value) is Unknown:
+            known = " ".join(each for each in value.texts if each != HOLE) or HOLE
+            folder = min((each for each in value.origins if each[0] == "$"), default=HOLE)
+            return (folder + known[1:] if known[0] == HOLE else known).replace(HOLE, UNKNOWN_PART).lower()
+        if isinstance(value, list | dict) and depth < 2:
+            items = value if isinstance(value, list) else [each for pair in value.items() for each in pair]
+            return " ".join(self._shown(each, depth + 1) for each in items[:_MOST_SHOWN_ITEMS])
+        if isinstance(value, str | int | float):
+            text = str(value)[:_LONGEST_SHOWN].lower()
+            self.allowance.steps -= len(text) // 256
+            return text
+        return "" if value is None else value.name if isinstance(value, Type) else UNKNOWN_PART
 
 
 def collected(output: Output) -> Value:

@@ -131,7 +131,10 @@ def call_method(target: Value, name: str, arguments: list[Value], allowance: All
             growth = (
                 target.count(to_text(arguments[0])) * len(to_text(arguments[1])) if name == "replace" else 0
             )
-            allowance.check_size(len(target) + growth if name == "replace" else to_integer(arguments[0]))
+            allowance.check_size(
+                len(target) + growth if name == "replace" else to_integer(arguments[0]),
+                is_decoded=name == "replace",
+            )
         return _STRING_METHODS[name](str.__str__(target), *arguments)
     if not isinstance(target, list | bytearray):
         raise CannotEvaluateError
@@ -168,7 +171,7 @@ def _replace(text: str, old: Value, new: Value) -> str:
 
 
 def _split(text: str, *arguments: Value) -> list[str]:
-    """As Windows PowerShell, where each character of a string is a separator, unless only the whole makes sense."""
+    """Windows PowerShell splits at each character of a string, and pwsh at the whole, if it is there."""
     given = [
         each for each in arguments if to_text(each).lower() not in (*_REMOVE_EMPTY, "none", "0")
     ] or arguments[:1]

@@ -75,7 +75,7 @@ def unary(name: str, value: Value, allowance: Allowance) -> Value:
 def join(separator: str, value: Value, allowance: Allowance) -> str:
     texts = [to_text(each, None) for each in items_of(value)]
     allowance.take_steps(len(texts) // 8)
-    allowance.check_size(sum(map(len, texts)) + len(separator) * len(texts))
+    allowance.check_size(sum(map(len, texts)) + len(separator) * len(texts), is_decoded=True)
     return separator.join(texts)
 
 
@@ -90,7 +90,7 @@ def format_text(template: str, arguments: list[Value], allowance: Allowance) -> 
             formatted(arguments[int(placeholder[1])], placeholder[3] or ""),
             int(placeholder[2] or 0),
         )
-        allowance.check_size(size := size + len(text) + abs(width))
+        allowance.check_size(size := size + len(text) + abs(width), is_decoded=True)
         return text.rjust(width).ljust(-width)
 
     allowance.take_steps(template.count("{"))
@@ -114,11 +114,13 @@ def like(text: str, wildcard: str) -> bool:
 def _add(left: Value, right: Value, allowance: Allowance) -> Value:
     if isinstance(left, str):
         text = right if isinstance(right, str) else join(" ", right, allowance)
-        allowance.check_size(len(left) + len(text))
+        allowance.check_size(len(left) + len(text), is_decoded=True)
         return str.__add__(left, text)
     if isinstance(left, list | bytearray):
         allowance.check_size(len(left) + len(items_of(right)))
         return [*left, *items_of(right)]
+    if isinstance(left, dict):
+        return allowance.sized(left | right)
     return right if left is None else _bounded(to_number(left) + to_number(right))
 
 

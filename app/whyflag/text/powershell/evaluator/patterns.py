@@ -59,7 +59,7 @@ class Pattern:
         for match in sorted(self.matches(text), key=lambda each: each.start()):
             pieces += [text[position : match.start()], substitute(match)]
             position, size = match.end(), size + len(pieces[-1])
-            self._allowance.check_size(size)
+            self._allowance.check_size(size, is_decoded=True)
         return "".join([*pieces, text[position:]])
 
 

@@ -10,6 +10,7 @@ from whyflag.text.powershell.syntax import nodes as n
 
 _MOST_PER_EXPRESSION = 16  # in a loop, one expression gives many values
 _MOST_SHRINKING = 12  # a result this much shorter than its input is a detail of it, and does not stand for it
+_WORD = re.compile(r"[\w-]++")
 _VARIABLE = re.compile(r"\$\{?(?:\w++:)?(\w++)")
 
 
@@ -24,6 +25,10 @@ class Results:
     @cached_property
     def _mentions(self) -> Counter[str]:
         return Counter(_VARIABLE.findall(self.source.text.lower()))
+
+    @cached_property
+    def word_counts(self) -> Counter[str]:
+        return Counter(_WORD.findall(self.source.visible[0].lower().replace("`", "")))
 
     def record(self, node: n.Node, text: str, kind: str, is_literal: bool) -> Derived | None:
         earlier, derived = self._latest.setdefault(node, []), self.source.derived
@@ -63,6 +68,9 @@ class Results:
 
 def literal_kind(node: n.Node) -> str | None:
     """The kind of layer of an expression that only puts literals together; None for any other."""
+    if isinstance(node, n.Unary):  # -join
+        is_codes = _is_literal(node.operand) and not _is_literal(node.operand, with_codes=False)
+        return "character-codes" if is_codes else None
     if isinstance(node, n.Chain) and node.rest[0][0] == "-f":
         return "format" if _is_literal(node) else None
     if isinstance(node, n.Chain) and _is_literal(node):
@@ -71,16 +79,16 @@ def literal_kind(node: n.Node) -> str | None:
     return None
 
 
-def _is_literal(node: n.Node) -> bool:
+def _is_literal(node: n.Node, with_codes: bool = True) -> bool:
     match node:
         case n.Constant(value=str()):
             return True
         case n.Cast(type_name="char", operand=n.Constant() | n.Group(statements=[n.Constant()])):
-            return True
+            return with_codes
         case n.Group(opening="(", statements=[inner]):
-            return _is_literal(inner)
+            return _is_literal(inner, with_codes)
         case n.Array():
-            return all(map(_is_literal, node.items))
+            return all(_is_literal(each, with_codes) for each in node.items)
         case n.Chain():
             return _is_literal(node.first) and all(
                 name in ("+", "-f") and _is_literal(each) for name, each in node.rest

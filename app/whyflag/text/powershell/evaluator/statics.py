@@ -219,18 +219,11 @@ _METHODS: dict[tuple[str, str], Callable[..., Value]] = {
     ("type", "gettype"): partial(cast, "type"),
     **{(kind, "urldecode"): partial(_on_text, unquote_plus) for kind in ("webutility", "httputility")},
     **{(kind, "htmldecode"): partial(_on_text, html.unescape) for kind in ("webutility", "httputility")},
-    **{
-        ("math", name): partial(_on_numbers, function)
-        for name, function in dict(
-            floor=math.floor,
-            ceiling=math.ceil,
-            truncate=math.trunc,
-            sqrt=math.sqrt,
-            pow=math.pow,
-            abs=abs,
-            min=min,
-            max=max,
-        ).items()
-    },
+    **{("math", name): partial(_on_numbers, getattr(math, name)) for name in ("floor", "sqrt", "pow")},
+    ("math", "ceiling"): partial(_on_numbers, math.ceil),
+    ("math", "truncate"): partial(_on_numbers, math.trunc),
+    ("math", "abs"): partial(_on_numbers, abs),
+    ("math", "min"): partial(_on_numbers, min),
+    ("math", "max"): partial(_on_numbers, max),
     ("math", "round"): to_integer,
 }

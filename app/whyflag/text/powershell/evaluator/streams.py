@@ -48,7 +48,7 @@ def part_of(data: Value, start: Value, count: Value) -> bytearray:
 
 @dataclass
 class Stream(Object):
-    """A MemoryStream, or one that transforms another: it reads all of that at once, and writes to it on closing."""
+    """A MemoryStream, or one that transforms another, which it reads at once or writes on closing."""
 
     allowance: Allowance
     data: bytearray = field(default_factory=bytearray)

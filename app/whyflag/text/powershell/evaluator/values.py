@@ -9,7 +9,9 @@ from typing import Any
 Value = Any
 
 HOLE = "\ue000"  # stands for the unknown part of a text
+PLACEHOLDER = "$unknown_part"  # the same, in code that is parsed
 _MOST_TEXTS = 8
+_MOST_ORIGINS = 24
 _LONGEST_PARTIAL_TEXT = 20_000
 
 
@@ -31,10 +33,13 @@ class Unknown:
 
     texts: tuple[str, ...] = (HOLE,)
     is_obscure: bool = False  # it went through decoding that could not be followed, unlike a plain input
-    is_argument: bool = False  # it is the parameter of a function that nothing calls
+    origins: frozenset[str] = frozenset()  # the commands and methods whose results went into it
+
+    def with_texts(self, *texts: str) -> "Unknown":
+        return Unknown(texts, self.is_obscure, self.origins)
 
 
-UNKNOWN, OBSCURE, ARGUMENT = Unknown(), Unknown(is_obscure=True), Unknown(is_argument=True)
+UNKNOWN, OBSCURE = Unknown(), Unknown(is_obscure=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +62,19 @@ class Object:
         raise CannotEvaluateError
 
 
-def unknown_from(operands: Iterable[Value], is_obscure: bool = False) -> Unknown:
-    unknowns = [each for operand in operands for each in _few_items(operand) if type(each) is Unknown]
-    if is_obscure or any(each.is_obscure for each in unknowns):
-        return OBSCURE
-    return ARGUMENT if unknowns and all(each.is_argument for each in unknowns) else UNKNOWN
+def unknown_from(operands: Iterable[Value], is_obscure: bool = False, origin: str = "") -> Unknown:
+    origins = frozenset([origin] if origin else ())
+    for operand in operands:
+        for each in few_items(operand):
+            if type(each) is Unknown:
+                is_obscure |= each.is_obscure
+                origins = origins | each.origins if len(origins) < _MOST_ORIGINS else origins
+    if origins:
+        return Unknown((HOLE,), is_obscure, origins)
+    return OBSCURE if is_obscure else UNKNOWN
 
 
-def _few_items(value: Value) -> list[Value]:
+def few_items(value: Value) -> list[Value]:
     return value[:50] if type(value) is list else [value]
 
 
@@ -91,11 +101,11 @@ def _possible_texts(value: Value) -> tuple[str, ...]:
 
 
 def _with_texts(texts: list[str], origin: Unknown) -> Unknown:
-    return Unknown(tuple(_fewer(texts)), origin.is_obscure, origin.is_argument)
+    return origin.with_texts(*_fewer(texts))
 
 
 def _fewer(texts: list[str]) -> list[str]:
     texts = list(dict.fromkeys(texts))
     if sum(map(len, texts)) > _LONGEST_PARTIAL_TEXT:
         return [HOLE]
-    return texts if len(texts) <= _MOST_TEXTS else [commonprefix(texts) + HOLE]
+    return texts if len(texts) <= _MOST_TEXTS else [commonprefix(texts) + HOLE]  # noqa: RUF071

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from whyflag.text.allowance import Allowance
 from whyflag.text.powershell.evaluator.values import Unknown, Value, either
 from whyflag.text.powershell.names import VARIABLES
 
 UNSET = Unknown()  # PowerShell would give null, but a log may lack the code that set the variable
+
+_STEPS_PER_CHANGE = 4
 
 Scope = dict[str, Value]
 
@@ -22,11 +25,10 @@ Changes = dict[tuple[int, str], Change]
 
 
 class Variables:
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], allowance: Allowance) -> None:
+        self._allowance = allowance
         self.scopes: list[Scope] = [VARIABLES | {f"env:{name}": value for name, value in environment.items()}]
-        self.version = (
-            0  # rises when something known changes, which tells a loop that it is getting somewhere
-        )
+        self.version = 0  # rises when a known value changes. A loop that leaves it alone is endless
         self._before: Changes | None = None
 
     def get(self, name: str, is_global: bool = False) -> Value:
@@ -64,7 +66,13 @@ class Variables:
             run()
         finally:
             self._before = outer
-            after = {key: each._replace(value=each.scope[each.name]) for key, each in before.items()}
+            self._allowance.steps -= _STEPS_PER_CHANGE * len(before)
+            live = set(map(id, self.scopes))  # the variables of a function that has returned are gone
+            after = {
+                key: Change(scope, name, scope[name])
+                for key, (scope, name, _) in before.items()
+                if key[0] in live
+            }
             for scope, name, value in before.values():
                 if value is UNSET:
                     del scope[name]
@@ -73,10 +81,10 @@ class Variables:
         return after
 
     def merge(self, outcomes: list[Changes], combine: Callable[[list[Value]], Value] = either) -> None:
-        """One of the outcomes happened. Where a variable had no value before, those that gave it one count."""
-        for key, (scope, name, _) in {
-            key: each for changes in outcomes for key, each in changes.items()
-        }.items():
+        """One of the outcomes happened. For a variable that was unset, only those that set it count."""
+        changed = {key: each for changes in outcomes for key, each in changes.items()}
+        self._allowance.steps -= len(changed) * len(outcomes)
+        for key, (scope, name, _) in changed.items():
             values = [
                 changes[key].value if key in changes else scope.get(name, UNSET) for changes in outcomes
             ]

@@ -37,8 +37,8 @@ class CommandParser(ExpressionParser, ABC):
         if _STARTS_EXPRESSION.match(self.code, self.at, self.limit):
             return self.expression()
         start, called = self.at, self.take(_CALL_OPERATOR)
-        name, arguments = self._argument(is_name=not called), []
-        end = self.at
+        name, end = self._argument(is_name=not called), self.at
+        arguments: list[n.Node] = []
         while self.take(_BLANKS) and self.next_character() not in _ENDS_COMMAND:
             before = self.at
             if rest := self.take(_VERBATIM_REST):

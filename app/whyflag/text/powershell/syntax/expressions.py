@@ -1,4 +1,4 @@
-"""Parses expressions. It never fails: what fits no rule becomes `Unparsed`, and a missing bracket is assumed."""
+"""Parses expressions. What fits no rule becomes `Unparsed`, and a missing bracket is assumed."""
 
 import re
 from abc import ABC, abstractmethod

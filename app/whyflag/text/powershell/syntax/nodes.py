@@ -129,7 +129,7 @@ class Pipeline(Node):
 
 @dataclass(slots=True, eq=False)
 class Line(Node):
-    """A block's text up to a line end or `;` that ends a statement. `statements` is None until it is parsed."""
+    """A block's text up to a line end or `;` that ends a statement. It has no statements until parsed."""
 
     statements: list[Node] | None = None
     blocks: list["Block"] = field(default_factory=list)  # those directly in it
@@ -143,6 +143,7 @@ class Block(Node):
     gives_value: bool = False  # its output is used, as that of a block in a pipeline is
     parameters: list[Node] = field(default_factory=list)  # variables, with any cast and default
     was_run: bool = False
+    ordinary_runs: int = 0  # as a function: the calls in a row that ran commands, and decoded nothing
 
 
 @dataclass(slots=True, eq=False)

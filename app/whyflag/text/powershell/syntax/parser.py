@@ -1,4 +1,4 @@
-"""Parses statements. A block is only split into lines, and a line is parsed when something in it is wanted."""
+"""Parses statements. A block is only split into lines, and a line is parsed when it is wanted."""
 
 import re
 from bisect import bisect_right

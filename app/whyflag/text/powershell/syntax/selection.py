@@ -13,28 +13,37 @@ _LONGEST_PARSED_WHOLE = 1000
 _LONGEST_DECODER = 3000  # of the functions that are parsed whole when they are called
 _LONGEST_HELPER = 300  # the same, with no sign of decoding
 
-# All patterns are for lower-case text, and each alternative starts with a constant, which makes the search quick.
+# All patterns are for lower-case text. Each alternative starts with a constant, which makes a search quick.
 _DECODES_OR_RUNS = re.compile(
     r"""\[(?:char\b|byte\[|regex\]|(?:system\.)?(?:convert\]|text\.encoding\]))
-      | -b(?:xor) | -join\s*+(?:[(\[$]|''|"") | ::(?:join|concat|reverse|create|unescape|urldecode|copy|blockcopy)
-      | iex\b | invoke-expression | \.(?:invoke(?:script)?|addscript|newscriptblock|expandstring|copyto|read)\(
-      | \.(?:getstring|readtoend|tochararray|transformfinalblock)\( | securestring
-      | &\s*+[($'"] | \.(?<![\w)\]'"}.]\.)\s*+[($'"] | \.(?<=[\w)]\.)[('"](?![\s)]|\Z) | `(?<=[\w{]`)[^\W0abfnrtv]
+      | -bxor | -join\s*+(?:[(\[$]|''|"")
+      | ::(?:join|concat|reverse|create|unescape|urldecode|copy|blockcopy)
+      | iex\b | invoke-expression | securestring
+      | \.(?:invoke(?:script)?|addscript|newscriptblock|expandstring|copyto|read)\(
+      | \.(?:getstring|readtoend|tochararray|transformfinalblock)\(
+      | &\s*+[($'"] | \.(?<![\w)\]'"}.]\.)\s*+[($'"]   # a computed command
+      | \.(?<=[\w)]\.)[('"](?![\s)]|\Z)                # a computed member
+      | `(?<=[\w{]`)[^\W0abfnrtv]                      # a backtick that escapes nothing
       | \$(?:shellid|pshome\[|env:\w++\[|\{[^\w}]) | \[\s*+-1\s*+\.\.
-      | -alias\b | s(?<![\w-]s)(?:al|v)\b | n(?<![\w-]n)(?:al|v)\b | -variable\b | variable: | g(?<![\w-]g)(?:cm|al)\b
+      | -alias\b | -variable\b | variable:
+      | s(?<![\w-]s)(?:al|v)\b | n(?<![\w-]n)(?:al|v)\b | g(?<![\w-]g)(?:cm|al)\b
       | p(?:owershell|wsh)(?:\.exe)?['"]?\s++[-/'"$] | cmd(?:\.exe)?['"]?\s*+/
     """,
     re.VERBOSE,
 )
 # These are everyday operations, so they count only on a literal or on a variable that may hold one.
-_OPERATION = r"\s*+(?:\+=?\s*+[($'\"\[]|\.(?:replace|split|substring|insert|remove|trim)\(|-[ci]?(?:replace|split)|-f\W|-join)"
+_OPERATION = (
+    r"\s*+(?:\+=?\s*+[($'\"\[]|\.(?:replace|split|substring|insert|remove|trim)\("
+    r"|-[ci]?(?:replace|split)|-f\W|-join)"
+)
 _ON_LITERAL = re.compile(rf"""['"]\)*+{_OPERATION}""")
 _ON_VARIABLE = re.compile(rf"\$\{{?(?:\w++:)?(\w++)\}}?(?:{_OPERATION}|\$|/|\[[-\d]++\s*+[,.])")
 _DEFINITION = re.compile(r"f(?:unction|ilter)\s++(?:\w++:)?([\w-]++)")
 _WRITE = re.compile(
     r"""\$\{?(?:(?:global|script|local|private):)?(\w++(?::\w++)?)\}?
-        (?=\s*+(?: [-+*/%]?=\s*+(?P<literal>[@(\s]*+(?:'|"(?![^"\r\n]{0,80}\$)|[0-9]++\s*+,))? | \+\+ | -- | in\b
-                 | (?:,\s*+\$\w++\s*+){1,8}= | \[[^\r\n=]{0,80}+= | \.\w++\s*+= | \.(?:add|append|write|insert) ))
+        (?=\s*+(?: [-+*/%]?=\s*+(?P<literal>[@(\s]*+(?:'|"(?![^"\r\n]{0,80}\$)|[0-9]++\s*+,))?
+                 | \+\+ | -- | in\b | (?:,\s*+\$\w++\s*+){1,8}= | \[[^\r\n=]{0,80}+=
+                 | \.\w++\s*+= | \.(?:add|append|write|insert) ))
       | \+\+\$(\w++)""",
     re.VERBOSE,
 )
