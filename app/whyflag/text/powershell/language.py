@@ -24,7 +24,7 @@ _OTHER_OPENING = re.compile(
     r"""\s*+(?: \#!(?![^\r\n]*pwsh) | <\?php | <(?:!doctype|html|script|\?xml)\b
               | (?:sudo\s++)?(?:/[\w/]*/)?(?:ba|z|da|k)?sh\s++-
               | /(?:usr|bin|sbin|etc|tmp|opt)/ | sudo\s | chmod\s
-              | import\s++[\w.]++\s*+(?:[\r\n;,]|as\s) | from\s++[\w.]++\s++import\s
+              | import\s++[\w.]++[ \t]*+(?:[\r\n;,]|as\s) | from\s++[\w.]++\s++import\s
               | (?:var|let|const)\s++\w++\s*+=
               | (?:dim|sub)\s++\w | option\s++explicit | on\s++error\s
               | set\s++\w++\s*+=\s*+(?:wscript\.)?createobject
@@ -77,11 +77,13 @@ def command_line_length(text: str) -> int:
 
 
 def language_of(
-    text: str, is_command_line: bool, runs_powershell: bool
+    text: str, decoded: list[str], is_command_line: bool, runs_powershell: bool
 ) -> Literal["powershell", "command-line", "other"]:
     sample = text[:_SAMPLE]
     if is_command_line:
-        return "powershell" if runs_powershell else "command-line"
+        # A script can start with a program too.
+        has_powershell = runs_powershell or any(map(_POWERSHELL.search, [text, *decoded]))
+        return "powershell" if has_powershell else "command-line"
     if _OTHER_OPENING.match(sample):
         return "other"
     if _POWERSHELL.search(sample) or runs_powershell:

@@ -51,7 +51,7 @@ class _Reader:
         root = _source_of(document.text)
         if root.form == "script" and (comment := code_lost_in_comment(document.text)) is not None:
             root.problems[Problem("hidden", comment)] = None
-            root.plain_until = len(document.text)
+            root.plain_until, root.has_lost_line_breaks = len(document.text), True
         self._read_layer(root, SUBMITTED, 0)
         lists = {"external-if-called": document.warnings, "downloaded": document.downloaded}
         for kind in get_args(ProblemKind):
@@ -66,7 +66,9 @@ class _Reader:
         runs_powershell = (
             any(each.kind == "encoded-command" for each in document.layers) or root.runs_powershell
         )
-        language = language_of(document.text, is_command_line, runs_powershell)
+        language = language_of(
+            document.text, [each.text for each in document.layers], is_command_line, runs_powershell
+        )
         return replace(document, language=language, spare_used=allowance.spare_used)
 
     def _read_layer(self, source: Source, layer: int, depth: int) -> None:

@@ -1,11 +1,14 @@
 """A script or command line while it is being read, and what has been found in it."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from whyflag.text.actions import Action
 from whyflag.text.powershell.lexer import Lexeme, visible_code
+
+_LIKELY_LINE_START = re.compile(r"\s(?=\$[\w:]++\s*+\+?=|[A-Z][a-z]++-[A-Z]|(?i:iex|\w++\.exe)\b)")
 
 ProblemKind = Literal["unresolved", "external", "external-if-called", "downloaded", "too-complex", "hidden"]
 
@@ -38,6 +41,7 @@ class Source:
     form: Literal["script", "command-line", "expanded"] = "script"  # expanded: commands that cmd has resolved
     plain_until: int = 0  # up to here a `#` starts no comment, as on a command line
     environment: dict[str, str] = field(default_factory=dict)  # what cmd has set for it
+    has_lost_line_breaks: bool = False
     is_launched: bool = False  # a script starts it, so it is surely a command line, and no PowerShell
     is_evaluated: bool = False
     is_settled: bool = False  # its results have been pruned
@@ -51,7 +55,8 @@ class Source:
     def visible(self) -> tuple[str, list[Lexeme]]:
         """Its code with blanks for comments, and its strings."""
         text = self.text
-        return visible_code(text[: self.plain_until].replace("#", " ") + text[self.plain_until :])
+        text = text[: self.plain_until].replace("#", " ") + text[self.plain_until :]
+        return visible_code(_LIKELY_LINE_START.sub("\n", text) if self.has_lost_line_breaks else text)
 
     def add(self, derived: Derived) -> Derived:
         self.derived[derived] = None

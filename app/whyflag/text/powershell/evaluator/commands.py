@@ -71,7 +71,7 @@ class Commands(Access, ABC):
     def _resolved(self, written: str) -> str:
         name = written[:_LONGEST_NAME].lower()
         name = self.aliases.get(name) or name
-        if name in self.functions:
+        if name in self.functions and name not in ALIASES:  # an alias comes before a function
             return name
         name = ALIASES.get(name) or program_name(name)
         return f"get-{name}" if f"get-{name}" in COMMANDS else name  # PowerShell tries that too

@@ -107,7 +107,9 @@ class Control(Commands, ABC):
     def run_for_each(self, node: n.ForEach, output: Output) -> None:
         value = self.evaluate(node.items)
         items = [] if value is None else items_of(value)
+        current = self.variables.get("_")
         self._for_each(items, partial(self.assign, node.variable), partial(self.run_block, node.body), output)
+        self.variables.scopes[-1]["_"] = current  # a `switch` sets it
 
     def _for_each(
         self,

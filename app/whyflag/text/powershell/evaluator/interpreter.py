@@ -9,7 +9,16 @@ from whyflag.text.allowance import Allowance, OverBudgetError
 from whyflag.text.powershell.evaluator.control import Control
 from whyflag.text.powershell.evaluator.machine import Call, JumpError, Output, ScriptBlock, collected, emit
 from whyflag.text.powershell.evaluator.results import Results
-from whyflag.text.powershell.evaluator.values import HOLE, OBSCURE, PLACEHOLDER, UNKNOWN, Type, Unknown, Value
+from whyflag.text.powershell.evaluator.values import (
+    FAILURES,
+    HOLE,
+    OBSCURE,
+    PLACEHOLDER,
+    UNKNOWN,
+    Type,
+    Unknown,
+    Value,
+)
 from whyflag.text.powershell.names import DOWNLOADS
 from whyflag.text.powershell.source import Derived, Problem, Source
 from whyflag.text.powershell.syntax import nodes as n
@@ -18,6 +27,8 @@ from whyflag.text.powershell.syntax.selection import Selection
 
 _DEEPEST = 90  # of expressions and calls in progress; each takes several of Python's 1,000 frames
 _STEPS_PER_SCRIPT = 50
+# A fault of ours leaves a text unread, and the model still scores it. The fuzzer narrows this.
+GIVEN_UP_ON: tuple[type[Exception], ...] = (RecursionError, *FAILURES)
 _HOLE_AS_STATEMENT = re.compile(rf"(?:\A|[;\r\n])\s*+{HOLE}[\s{HOLE}]*+(?:\Z|;|(?<=[\r\n]))")
 
 
@@ -40,8 +51,8 @@ class Interpreter(Control):
 
     def run_script(self, selection: Selection, code: str | None) -> None:
         root = self.results
-        script = self._parse(root, selection, code)
         try:
+            script = self._parse(root, selection, code)
             for declared in script.body.parameters:  # whoever starts the script can give any value
                 self.evaluate(declared)
                 self.assign(declared.target if isinstance(declared, n.Assignment) else declared, UNKNOWN)
@@ -55,7 +66,7 @@ class Interpreter(Control):
                     self.record_bytes(n.Node(0, 0), value)
             for parser, results in self._parsed:  # it grows as more code is run
                 self._run_the_unreached(parser, results)
-        except RecursionError:
+        except GIVEN_UP_ON:
             root.source.problems[Problem("too-complex", 0)] = None
 
     def _run_the_unreached(self, parser: Parser, results: Results) -> None:

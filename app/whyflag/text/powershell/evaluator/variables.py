@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from whyflag.text.allowance import Allowance
-from whyflag.text.powershell.evaluator.values import Unknown, Value, either
+from whyflag.text.powershell.evaluator.values import UNKNOWN, Unknown, Value, either
 from whyflag.text.powershell.names import VARIABLES
 
 UNSET = Unknown()  # PowerShell would give null, but a log may lack the code that set the variable
@@ -88,4 +88,4 @@ class Variables:
             values = [
                 changes[key].value if key in changes else scope.get(name, UNSET) for changes in outcomes
             ]
-            self._write(scope, name, combine([each for each in values if each is not UNSET]))
+            self._write(scope, name, combine([each for each in values if each is not UNSET] or [UNKNOWN]))

@@ -37,7 +37,7 @@ class CommandParser(ExpressionParser, ABC):
         if _STARTS_EXPRESSION.match(self.code, self.at, self.limit):
             return self.expression()
         start, called = self.at, self.take(_CALL_OPERATOR)
-        name, end = self._argument(is_name=not called), self.at
+        name, end = self.argument(is_name=not called), self.at
         arguments: list[n.Node] = []
         while self.take(_BLANKS) and self.next_character() not in _ENDS_COMMAND:
             before = self.at
@@ -50,15 +50,15 @@ class CommandParser(ExpressionParser, ABC):
                     n.Parameter(*self.extent_from(before), literals.without_backticks(parameter[1]).lower())
                 )
             elif not self.take(_REDIRECTION):
-                items = [self._argument()]
+                items = [self.argument()]
                 while self.take(_COMMA):
-                    items.append(self._argument())
+                    items.append(self.argument())
                 arguments.append(n.Array(*self.extent_from(before), items) if len(items) > 1 else items[0])
             end = self.at = max(self.at, before + 1)
         self.at = end
         return n.Command(*self.extent_from(start), name, arguments, called[1] if called else "")
 
-    def _argument(self, *, is_name: bool = False) -> n.Node:
+    def argument(self, *, is_name: bool = False) -> n.Node:
         self.descend()
         start, first = self.at, self.next_character()
         node: n.Node | None = None

@@ -148,7 +148,7 @@ class Block(Node):
 
 @dataclass(slots=True, eq=False)
 class If(Node):
-    """A condition of None always holds. The cases of a `switch`, and a `catch`, have unknown ones."""
+    """A condition of None always holds. A `catch` has an unknown one."""
 
     branches: list[tuple[Node | None, Block]]
 

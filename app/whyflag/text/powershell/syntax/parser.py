@@ -144,10 +144,10 @@ class Parser(CommandParser):
                     condition = n.Unary(*extent, "-not", condition)
                 return n.Loop(*extent, None, condition, None, body, tests_first=False)
             case "for":
-                setup, test, step = self._in_parentheses(lambda: [self._clause() for _ in range(3)])
+                setup, test, step = self._in_brackets(lambda: [self._clause() for _ in range(3)])
                 return n.Loop(*extent, setup, test, step, self._body())
             case "foreach":
-                variable, items = self._in_parentheses(self._variable_and_items)
+                variable, items = self._in_brackets(self._variable_and_items)
                 return n.ForEach(
                     *extent, variable or n.Unparsed(*extent), items or n.Unparsed(*extent), self._body()
                 )
@@ -156,13 +156,11 @@ class Parser(CommandParser):
                 return n.Constant(*extent, None)
             case "function" | "filter":
                 return self._function(extent, keyword == "filter")
-            case "switch" | "catch" | "trap":
+            case "switch":
+                return self._switch(extent)
+            case "catch" | "trap":
                 self.take(_TO_BRACKET)
-                subject = [self.primary()] if self.next_character() == "(" else []
-                unknown = n.Array(*extent, [*subject, n.Unparsed(*extent)])
-                return n.If(
-                    *extent, [(n.Chain(*extent, unknown, [("-contains", n.Unparsed(*extent))]), self._body())]
-                )
+                return n.If(*extent, [(n.Unparsed(*extent), self._body())])
             case "return" | "throw" | "exit":  # what follows the last two is read all the same
                 value = (
                     self.statement() if self.next_character() not in ("", ";", ")", "}", "\r", "\n") else None
@@ -176,7 +174,31 @@ class Parser(CommandParser):
                 return n.Jump(*extent, "break" if keyword == "break" else "continue", None)
         return n.Section(*extent, keyword, self._body())
 
-    def _in_parentheses(self, parse: Callable[[], list[n.Node | None]]) -> list[n.Node | None]:
+    def _switch(self, extent: tuple[int, int]) -> n.Node:
+        """As a loop over its subject, in which the first case that fits is run."""
+        flags = self.take(_TO_BRACKET)
+        operator = {"-r": "-match", "-w": "-like", "-c": "-ceq", "-f": "-unknown"}.get(
+            flags[0][:2].lower() if flags else "", "-eq"
+        )
+        subject = self.primary() if self.next_character() == "(" else n.Unparsed(*extent)
+        item, cases, default = n.Variable(*extent, "_"), n.If(*extent, []), []
+
+        def parse_cases() -> list[n.Node | None]:
+            while self.take(_SEPARATORS) and self.next_character() not in ("", "}", ")"):
+                before, label = self.at, self.argument()
+                if isinstance(label, n.Constant) and label.is_bare and str(label.value).lower() == "default":
+                    default.append((None, self._body()))
+                else:
+                    cases.branches.append((n.Chain(*extent, item, [(operator, label)]), self._body()))
+                self.at = max(self.at, before + 1)
+            return []
+
+        if self.take(_SPACE) and self.next_character() == "{":
+            self._in_brackets(parse_cases)
+        cases.branches += default
+        return n.ForEach(*extent, item, subject, n.Block(*extent, [n.Line(*extent, [cases])]))
+
+    def _in_brackets(self, parse: Callable[[], list[n.Node | None]]) -> list[n.Node | None]:
         outer_limit, self.limit = self.limit, self.extents.after_brackets(self.at, self.limit)
         self.at += 1
         parts = parse()
@@ -211,7 +233,7 @@ class Parser(CommandParser):
             return found
 
         known = len(self.variables)
-        parameters = list(filter(None, self._in_parentheses(declarations)))
+        parameters = list(filter(None, self._in_brackets(declarations)))
         del self.variables[known:]  # to declare one is not to need its value
         return parameters
 

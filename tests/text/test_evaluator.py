@@ -1,0 +1,230 @@
+"""The evaluator, against PowerShell itself where that can be asked. Every expression is harmless."""
+
+import base64
+import json
+import subprocess
+import tracemalloc
+from random import Random
+
+import pytest
+
+from tests.support import program
+from whyflag.evaluation.disguises import SPELLINGS, one_liners
+from whyflag.text.allowance import Allowance
+from whyflag.text.languages import read_document
+from whyflag.text.powershell.evaluator.interpreter import evaluate_script
+from whyflag.text.powershell.source import Source
+
+EXPRESSIONS = r"""
+'a' + 1 + 2; 1 + '2'; '5' * 3; 5 * '3'; 7 / 2; 6 / 2; -7 % 3; 2 + 3 * 4; [int]2.5; [int]3.5; 0x10 + 1kb
+[char]  104 + [char]   116; [int][char]'A' + 1; [char]'a' + 1; [char](0x41 -bor 0x20); 5 -shl 2; -bnot 5
+'abcdef'[1..3]; 'abcdef'[-1]; 'abcdef'[5,0]; 'abcdef'[4..1] -join '-'; (1,2,3)[-2..-1]; 3..1
+'a,b;c' -split '[,;]'; 'aXbxc' -csplit 'x'; 'a1b' -split '(\d)'; 'a b c' -split ' ', 2; -split ' a  b '
+'abcABC' -replace 'b'; 'abcABC' -creplace 'B','-'; 'ab' -replace '(a)(b)','$2$1'
+'ab','cb' -replace 'b','$&$&'
+'{1}{0}{{}}' -f 'a','b'; '{0:x2}{1:D3}' -f 10,7; '{0,3}|{0,-3}|' -f 'a'; '{0}' -f (1,2)
+'Hello'.Substring(1,3); 'Hello'.Remove(1,2); 'Hello'.Insert(2,'-'); '..a.'.Trim('.'); 'a'.PadLeft(3,'0')
+'Hello'.IndexOf('l'); 'Hello'.ToUpper().Length; 'a-b'.Split('-')[1]; 'aAa'.Replace('a','b')
+[Convert]::ToInt16('ff',16); [Convert]::ToString(10,2); [Convert]::ToByte('17',8); [Convert]::ToChar(65)
+[Text.Encoding]::Unicode.GetBytes('hi'); [Convert]::ToBase64String([byte[]](1,2,3)); [byte[]][char[]]'hi'
+[string]::Concat('a','b'); [string]::Join('-',(1,2)); [string]::new([char[]](104,105)); [string](1,2)
+[regex]::Replace('a1','\d',{param($m) [int]$m.Value+1}); [regex]::Unescape('\x68\u0069'); [math]::Floor(2.7)
+[uri]::UnescapeDataString('a%2Fb'); [BitConverter]::ToString([byte[]](1,255)); 65 -as [char]
+'a' -eq 'A'; 'a' -ceq 'A'; 1,2,3 -gt 1; 'abc' -like 'A*'; 2 -in 1,2; !0; '10' -lt '9'; 10 -lt '9'
+"a$(1+1)b`t"; "$('x')$($null)y"; 'it''s'; @{a='b'}.a; @{1='x'}[1]; (1..4 | ? {$_ % 2}); (1..3).ForEach({$_*2})
+$($a,$b='x','y'|%{$_};$b+$a)
+$($s='';foreach($c in 'abc'.ToCharArray()){$s=$c+$s};$s)
+$($i=0;do{$i+=2}until($i -gt 4);$i)
+$($i=0;while($true){if(++$i -ge 3){break}};$i)
+$($o=@();for($i=0;$i -lt 4;$i++){if($i -eq 1){continue};$o+=$i};$o)
+$(function f($n){if($n -le 1){return 1};$n*(f ($n-1))};f 5)
+$(function g{param([string]$a,$b='d') "$a$b"};g -a 1)
+$(filter k{$_+1};1,2|k)
+$($b=[Text.StringBuilder]::new();'a','b'|%{[void]$b.Append($_)};$b.ToString())
+$($a=1,2,3;[array]::Reverse($a);$a)
+$(Set-Variable v 'x';(Get-Variable v).Value+(gv v -ValueOnly))
+$(switch(2){1{'a'}2{'b'}default{'c'}})
+$(switch('x'){'y'{'a'}default{'c'}})
+$(&{$args[1]+$args[0]} 'a' 'b')
+""".strip()
+SAMPLES = [each for line in EXPRESSIONS.splitlines() for each in line.split("; ")]
+SAMPLES += [
+    spell(text, Random(seed))
+    for spell in SPELLINGS.values()
+    for seed, text in enumerate(["it's {0} a $plain `text`", 'two\n"lines"', "https://files.example/a?b=1"])
+]
+
+
+def value_of(expression):
+    source = Source(f"iex ('<' + [string]({expression}) + '>')")
+    evaluate_script(source, Allowance(len(source.text)))
+    return next((each.text[1:-1] for each in source.derived if each.source and not each.is_partial), None)
+
+
+def read(text):
+    return read_document(text, "powershell")
+
+
+def urls(text):
+    return [each.value for each in read(text).indicators if each.kind == "url"]
+
+
+def unread(text):
+    return [each.code for each in read(text).unread]
+
+
+def test_powershell_gives_the_same_values(tmp_path):
+    lines = ",\n".join(f"[string]({each})" for each in SAMPLES)
+    (tmp_path / "values.ps1").write_text(f"ConvertTo-Json @(\n{lines})")
+    answer = subprocess.run(
+        [program("pwsh"), "-NoProfile", tmp_path / "values.ps1"], capture_output=True, check=True
+    )
+    expected = dict(zip(SAMPLES, json.loads(answer.stdout), strict=True))
+    assert {each: value_of(each) for each in SAMPLES} == expected
+
+
+def test_disguised_one_liners_give_back_their_urls():
+    assert [row.disguises for row in one_liners(240, seed=1) if row.url not in urls(row.text)] == []
+
+
+PADDING = "".join(f"Get-Item -Path item{number} | Out-File log{number}.txt\n" for number in range(150))
+
+
+def test_they_do_inside_a_long_script_too():
+    rows = [row for row in one_liners(90, seed=2) if not row.text.startswith(("cmd", "powershell"))]
+    assert [row.disguises for row in rows if row.url not in urls(f"{PADDING}{row.text}\n{PADDING}")] == []
+
+
+def test_a_computed_command_and_its_argument_point_to_their_sources():
+    text = "$j='Kw'; $u='hKwttp://files.exaKwmple.com/a'.Replace($j,''); & ('iZrm' -replace 'Z') $u"
+    assert [(each.text, text[each.start : each.end]) for each in read(text).layers] == [
+        ("http://files.example.com/a", "'hKwttp://files.exaKwmple.com/a'.Replace($j,'')"),
+        ("irm", "'iZrm' -replace 'Z'"),
+    ]
+
+
+@pytest.mark.parametrize(("base", "form"), [(16, "x"), (8, "o"), (2, "b")])
+def test_numbers_are_read_in_the_scripts_base(base, form):
+    numbers = ",".join(format(ord(each), form) for each in "get-date")
+    layers = read(
+        f"-join (({numbers}) | % {{ [char][Convert]::ToInt16([string]$_, {base}) }})".replace("2d", "'2d'")
+    ).layers
+    assert [each.text for each in layers] == ["get-date"]
+
+
+def test_a_result_that_is_only_passed_on_is_still_a_layer():
+    assert [each.text for each in read("echo ('hel' + 'lo')").layers] == ["hello"]
+
+
+def test_a_layer_that_teaches_nothing_is_left_out():
+    assert read("$name = 'report'; $file = $name + '.txt'; Get-Item $file").layers == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "iex $payload",
+        "iex (Get-Content notes.txt -Raw)",
+        "iex (-join ($data | % { [char]($_ -bxor $key) }))",
+        "& ([scriptblock]::Create($env:TASK))",
+        "& (-join [char[]]$codes) 'a'",
+        "$o.(-join [char[]]$codes)('a')",
+        "powershell -enc $command",
+        "function Run($code) { iex $code }\nRun (Get-Clipboard)",
+        "if (Test-Path a) { $task | Invoke-Expression }",
+    ],
+)
+@pytest.mark.parametrize("padding", ["", PADDING], ids=["alone", "padded"])
+def test_code_that_could_not_be_worked_out_is_never_benign(powershell, text, padding):
+    result = powershell.explain(f"Get-Date\n{padding}{text}")
+    assert result.verdict != "benign"
+    assert (
+        f"line {padding.count(chr(10)) + 2},"
+        in next(w for w in result.warnings if w.code == "unresolved_code").message
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "iex 'Get-Date'",
+        'iex "Get-Item $path"',
+        "& $tool --version",
+        ". $PSScriptRoot\\a.ps1",
+        "& $b.Script 1",
+    ],
+)
+def test_ordinary_dynamic_code_gets_no_warning(text):
+    assert (read(text).unread, read(text).warnings) == ([], [])
+
+
+def test_an_uncalled_function_is_only_noted():
+    document = read("function Run($code) { iex $code }")
+    assert (document.unread, [each.code for each in document.warnings]) == ([], ["unresolved_if_called"])
+
+
+def test_lost_line_breaks_are_reported_and_the_rest_is_read():
+    lines = ["Get-Date # first the date", "$u = 'http://fi' + 'les.example/a'", "Invoke-WebRequest $u"]
+    assert (unread(" ".join(lines)), urls(" ".join(lines))) == (
+        ["lost_line_breaks"],
+        ["http://files.example/a"],
+    )
+    assert unread("\n".join(lines)) == unread(lines[0]) == []
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$n = 1; while ($n) { $n++ }; iex $n",
+        "$a = 'ab'; while ($true) { $a += $a }; iex $a",
+        "$a = 1,2; 1..99 | % { $a = $a + $a }; iex ($a -join '')",
+        "function f($n) { (f ($n + 1)) + (f ($n + 1)) }; iex (f 1)",
+        "iex " + "(" * 5000 + "'a'" + ")" * 5000,
+        "$s = 'iex $s'; iex $s",
+        "iex ('" + "a" * 60 + "!' -replace '(a|aa)+$')",
+        "iex (-join (1..2000000000))",
+        "iex ('a' * 2000000000)",
+        'cmd /v /c "set a=ab&for /l %i in (1,1,99) do set a=!a!!a!"',
+    ],
+    ids=lambda text: text[:30],
+)
+def test_endless_work_stops_and_is_reported(text):
+    tracemalloc.start()
+    codes, peak = unread(text), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert codes
+    assert peak < 100e6
+
+
+def test_a_secure_string_with_a_literal_key_is_opened():
+    script = "ConvertTo-SecureString 'https://files.example/s' -AsPlainText"
+    script += " | ConvertFrom-SecureString -Key (1..16)"
+    sealed = subprocess.run(
+        [program("pwsh"), "-NoProfile", "-c", script], capture_output=True, text=True
+    ).stdout
+    opened = "[Net.NetworkCredential]::new('', ('{}' | ConvertTo-SecureString -Key (1..{}))).Password | iex"
+    assert urls(opened.format(sealed.strip(), 16)) == ["https://files.example/s"]
+    assert unread(opened.format(sealed.strip(), 24)) == ["unresolved_code"]
+
+
+def actions(text):
+    return {(each.kind, each.name, *each.arguments) for each in read(text).actions}
+
+
+def test_actions_have_their_disguises_taken_off():
+    code = "sal get iwr; & ('g'+'et') -Ur ('http://a.exa'+'mple') -OutF a.txt; [IO.File]::('Del'+'ete')('b')"
+    for text in (code, "powershell -e " + base64.b64encode(code.encode("utf-16-le")).decode()):
+        assert actions(text) >= {
+            ("command", "invoke-webrequest", "-uri", "http://a.example", "-outfile", "a.txt"),
+            ("method", "io.file::delete", "b"),
+        }
+
+
+def test_actions_name_imports_and_tell_data_from_arguments():
+    imported = '[DllImport("user32.dll")] public static extern bool MessageBeep(uint kind);'
+    found = actions(
+        f"Add-Type -Name A -MemberDefinition '{imported}'; Write-Host 'shown'; Remove-Item 'gone'"
+    )
+    assert found >= {("import", "user32!messagebeep"), ("data", "shown")}
+    assert ("data", "gone") not in found
