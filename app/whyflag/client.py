@@ -57,9 +57,11 @@ class Client:
     ) -> None:
         self._http, self._retries = httpx.Client(**_connection(url, api_key, timeout)), retries
 
-    def explain(self, text: str | bytes, **options: Unpack[Choices]) -> Explanation:
+    def explain(
+        self, text: str | bytes, *, context: Mapping[str, object] | None = None, **options: Unpack[Choices]
+    ) -> Explanation:
         """Bytes are a file's, in any encoding that the service reads."""
-        return self._call(_explain(text, options), Explanation)
+        return self._call(_explain(text, options, context), Explanation)
 
     def explain_batch(
         self, texts: Sequence[str], *, batch_size: int = 64, **options: Unpack[Choices]
@@ -112,8 +114,10 @@ class AsyncClient:
     ) -> None:
         self._http, self._retries = httpx.AsyncClient(**_connection(url, api_key, timeout)), retries
 
-    async def explain(self, text: str | bytes, **options: Unpack[Choices]) -> Explanation:
-        return await self._call(_explain(text, options), Explanation)
+    async def explain(
+        self, text: str | bytes, *, context: Mapping[str, object] | None = None, **options: Unpack[Choices]
+    ) -> Explanation:
+        return await self._call(_explain(text, options, context), Explanation)
 
     async def explain_batch(
         self, texts: Sequence[str], *, batch_size: int = 64, **options: Unpack[Choices]
@@ -184,9 +188,11 @@ def _post(route: str, body: object) -> dict[str, Any]:
     }
 
 
-def _explain(text: str | bytes, options: Choices) -> dict[str, Any]:
+def _explain(text: str | bytes, options: Choices, context: Mapping[str, object] | None) -> dict[str, Any]:
     if not isinstance(text, bytes):
-        return _post("/explain", {"text": text, **options})
+        return _post("/explain", {"text": text, **options, **({"context": dict(context)} if context else {})})
+    if context:
+        raise InvalidInputError("a context goes with a text, and not with a file's bytes")
     headers = {"Content-Type": "application/octet-stream"}
     query = {name: value for name, value in options.items() if value is not None}
     return {"method": "POST", "url": "/explain", "content": text, "params": query, "headers": headers}

@@ -88,6 +88,10 @@ class DataError(WhyflagError):
     code = "bad_data"
 
 
+class RulesError(WhyflagError):
+    code = "bad_rules"
+
+
 class SettingsError(WhyflagError):
     code = "bad_settings"
 

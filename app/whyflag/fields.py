@@ -7,6 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 Method = Literal["consensus", "on-manifold", "gradient-norm", "gradient-x-input", "integrated-gradients"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
+Severity = Literal["info", "low", "medium", "high", "critical"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+MALICIOUS = "malicious"
 SUSPICIOUS = "suspicious"
 INCONCLUSIVE = "inconclusive"
 
@@ -75,10 +79,58 @@ class Evidence(Record):
 
 
 class Notice(Record):
-    """A warning or an error."""
+    """A reason, a warning or an error."""
 
     code: str
     message: str
+
+
+class Context(Record):
+    """Where a script was seen. Each is null where that is not known."""
+
+    host: str | None = None
+    user: str | None = None
+    time: str | None = Field(None, description="UTC, in ISO 8601.")
+    event_id: int | None = None
+    record_id: int | None = Field(None, description="The log's own.")
+    channel: str | None = None
+    path: str | None = Field(None, description="Of the script.")
+    image: str | None = Field(None, description="The program that ran.")
+    parent: str | None = Field(None, description="The program that started it.")
+
+
+class Match(Record):
+    """A place where a rule matched, in a layer or, with `layer` null, in the submitted text."""
+
+    layer: int | None
+    start: int
+    end: int
+    line: int
+    column: int
+    text: str
+
+
+class Behaviour(Record):
+    """A rule that matched."""
+
+    id: str
+    name: str
+    severity: Severity
+    attack: list[str] = Field(description="MITRE ATT&CK techniques.")
+    description: str
+    weight: float = Field(0, description="The share of the model's evidence that lies in its statements.")
+    matches: list[Match]
+    source: str = Field("whyflag", description="whyflag, team or sigma.")
+    author: str | None = None
+    is_decisive: bool = Field(False, description="Whether it raises the verdict.")
+    exception: str | None = Field(None, description="The id of the exception that covers it.")
+
+
+class AppliedException(Record):
+    id: str
+    reason: str
+    expires: str | None
+    behaviours: list[str] = Field(description="Those that it covers. With none, it covers the whole text.")
 
 
 class ExplanationFields(Record):
@@ -87,6 +139,10 @@ class ExplanationFields(Record):
     text_sha256: str
     file_sha256: str | None = Field(None, description="Of the bytes, for input that was sent as a file.")
     verdict: str = Field(description="The label, `suspicious` or `inconclusive`. Act on this, not `label`.")
+    summary: str = ""
+    reasons: list[Notice] = Field([], description="What decided the verdict.")
+    behaviours: list[Behaviour] = Field([], description="The gravest first.")
+    exceptions: list[AppliedException] = []
     label: str
     score: float
     threshold: float | None

@@ -9,17 +9,24 @@ from whyflag.display.explanation import as_html
 from whyflag.errors import WhyflagError
 from whyflag.fields import (
     INCONCLUSIVE as INCONCLUSIVE,
+    MALICIOUS as MALICIOUS,
     METHODS as METHODS,
+    SEVERITIES as SEVERITIES,
     SUSPICIOUS as SUSPICIOUS,
+    AppliedException as AppliedException,
+    Behaviour as Behaviour,
+    Context as Context,
     Evidence as Evidence,
     ExplanationFields,
     Indicator as Indicator,
     Layer as Layer,
+    Match as Match,
     Method as Method,
     ModelRef as ModelRef,
     Notice as Notice,
     OtherIndicator as OtherIndicator,
     Record as Record,
+    Severity as Severity,
     Span as Span,
     Votes as Votes,
 )
@@ -60,6 +67,7 @@ class TextExplanation(Explanation):
 
 class EventResult(TextExplanation):
     records: list[int] = Field(description="The indexes of the records that it came from.")
+    context: Context = Context()
 
 
 class EventFailure(Failure):
@@ -120,9 +128,18 @@ class Limits(Record):
     worker_memory_bytes: int | None = None
 
 
+class RulesInfo(Record):
+    digest: str = Field(description="Of all rules and exceptions.")
+    rules: int
+    sigma_rules: int
+    exceptions: int
+    unsupported_sigma_rules: list[str] = Field(description="Each file, with the cause.")
+
+
 class ModelsResponse(Record):
     models: list[ModelInfo]
     limits: Limits
+    rules: RulesInfo | None = None
 
 
 def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:

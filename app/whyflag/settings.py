@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import DirectoryPath, Field, RedisDsn, SecretStr, ValidationError, field_validator
+from pydantic import DirectoryPath, Field, FilePath, RedisDsn, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError as UnparsableSetting
 
 from whyflag.errors import SettingsError
@@ -19,6 +19,11 @@ class Settings(BaseSettings):
     engine: Literal["auto", "torch", "numba", "onnx", "autograd"] = "auto"
     adapters: Annotated[list[str], NoDecode] = []
     thresholds: dict[str, dict[str, Probability]] = {}
+
+    rules_dir: DirectoryPath | None = None
+    sigma_dir: DirectoryPath | None = None
+    sigma_level: Literal["low", "medium", "high", "critical"] | None = None
+    exceptions: FilePath | DirectoryPath | None = None
 
     redis_url: RedisDsn | None = None
     cache_seconds: int = Field(3600, gt=0)

@@ -62,6 +62,19 @@ def test_carets_change_nothing():
         assert urls("cmd /c " + "".join("^" * (random.random() < share) + each for each in line)) == [URL]
 
 
+def test_a_batch_files_unset_variables_are_empty():
+    assert urls("@echo off\r\nc%q%ur%q%l ht%q%tp%q%://a%q%.example/b") == ["http://a.example/b"]
+    assert urls("@echo off\r\ncurl http://a.example/%name%/b") == ["http://a.example/%name%/b"]
+
+
+def test_a_program_that_could_not_be_worked_out_is_reported():
+    line = """cmd /c for /f "tokens=2" %a in ('dir') do {}"""
+    assert [len(read_document(line.format(body), "powershell").unread) for body in ("%a", "echo %a")] == [
+        1,
+        0,
+    ]
+
+
 def test_cmd_inside_a_script_is_read_once():
     document = read_document("$name = 'a'\ncmd /c \"who^ami > $name.txt\"", "powershell")
     assert document.unread == []

@@ -45,6 +45,16 @@ $($a=1,2,3;[array]::Reverse($a);$a)
 $(Set-Variable v 'x';(Get-Variable v).Value+(gv v -ValueOnly))
 $(switch(2){1{'a'}2{'b'}default{'c'}})
 $(switch('x'){'y'{'a'}default{'c'}})
+$($a='ab'.ToCharArray();for($i=0;$i -lt 2;$i++){$a[$i]=$a[$i] -bxor 3};-join $a)
+$([char[]]$t=@();102,103|%{$t+=$_-5};-join $t)
+$($z=[Collections.ArrayList]::new();$z.Insert(0,'a');$z.Insert(0,'b');$z)
+$(if('k12' -match '^k(?<d>.)(.)'){$Matches.d+$Matches[0]})
+$($h=@{};$h.Add('a','b');$h['a']+$h.ContainsKey('c'))
+$($o='';foreach($c in 1..99){$o+=$c%10;$j=Get-Date};$o)
+$(try{$r='a'}catch{$r='b'};$r)
+$(function p{param([Parameter(ValueFromPipeline)]$v)process{$v*2}};1,2|p)
+'a,b,c'.Split(',',2); 'abc' -replace 'b','$_'; 'ab'|% Replace a c; [bool][char]0
+('{"A":"b"}'|ConvertFrom-Json).a
 $(&{$args[1]+$args[0]} 'a' 'b')
 """.strip()
 SAMPLES = [each for line in EXPRESSIONS.splitlines() for each in line.split("; ")]
@@ -116,6 +126,21 @@ def test_a_result_that_is_only_passed_on_is_still_a_layer():
     assert [each.text for each in read("echo ('hel' + 'lo')").layers] == ["hello"]
 
 
+def test_code_made_of_punctuation_is_read():
+    names = dict(zip("0123456789", "=+@.[]()&|", strict=True))
+    setup = "${;}=+$();${=}=${;};" + "".join(f"${{{names[each]}}}=++${{;}};" for each in "123456789")
+    setup += '${"}="["+"$(@{})"[${)}]+"$(@{})"["${+}${|}"]+"$(@{})"["${@}${=}"]+"$?"[${+}]+"]";'
+    codes = [
+        '${"}' + "".join(f"${{{names[digit]}}}" for digit in str(ord(each))) for each in "http://a.example/b"
+    ]
+    assert urls(f'{setup}"{"+".join(codes)}"|iex') == ["http://a.example/b"]
+
+
+def test_an_unset_variable_inside_a_word_is_empty_and_elsewhere_unknown():
+    assert urls("irm ('http://fi' + $junk + 'les.example/a')") == ["http://files.example/a"]
+    assert unread("iex ('Get-Date;' + $more + ';Get-Date')") == ["unresolved_code"]
+
+
 def test_a_layer_that_teaches_nothing_is_left_out():
     assert read("$name = 'report'; $file = $name + '.txt'; Get-Item $file").layers == []
 
@@ -130,6 +155,8 @@ def test_a_layer_that_teaches_nothing_is_left_out():
         "& (-join [char[]]$codes) 'a'",
         "$o.(-join [char[]]$codes)('a')",
         "powershell -enc $command",
+        "iex ('Get-Date ' + (';Get-Item a' | Convert-Text))",
+        'iex ($start + "b\'")',
         "function Run($code) { iex $code }\nRun (Get-Clipboard)",
         "if (Test-Path a) { $task | Invoke-Expression }",
     ],
@@ -183,6 +210,8 @@ def test_lost_line_breaks_are_reported_and_the_rest_is_read():
         "iex " + "(" * 5000 + "'a'" + ")" * 5000,
         "$s = 'iex $s'; iex $s",
         "iex ('" + "a" * 60 + "!' -replace '(a|aa)+$')",
+        "1..99999 | % { $x = 'a' * 28 + '!' -replace '(a|aa)+$' }; iex $x",
+        "powershell -c " * 2000,
         "iex (-join (1..2000000000))",
         "iex ('a' * 2000000000)",
         'cmd /v /c "set a=ab&for /l %i in (1,1,99) do set a=!a!!a!"',

@@ -4,7 +4,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from whyflag.schema import MAX_TEXT_CHARACTERS, Options
+from whyflag.model.reader import Origin
+from whyflag.schema import MAX_TEXT_CHARACTERS, Context, Options
+
+
+class GivenContext(Context):
+    model_config = ConfigDict(extra="forbid", str_max_length=4096)
 
 
 class ModelOptions(Options):
@@ -17,6 +22,11 @@ class ModelOptions(Options):
 class ExplainRequest(ModelOptions):
     # Checked by the service: pydantic would refuse an over-long text with the wrong status.
     text: Any = Field(json_schema_extra={"type": "string", "maxLength": MAX_TEXT_CHARACTERS})
+    context: GivenContext | None = Field(None, description="For a team's exceptions and Sigma rules.")
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.context or Context())
 
 
 class BatchRequest(ModelOptions):

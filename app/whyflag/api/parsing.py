@@ -15,6 +15,7 @@ from whyflag.api.bodies import BatchRequest, EventsRequest, ExplainRequest, File
 from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
 from whyflag.limits import MAX_TEXT_CHARACTERS
 from whyflag.logs.events import BadRecords, Script, scripts_in
+from whyflag.model.reader import Origin
 from whyflag.schema import Options, describe_problems
 from whyflag.serving.submission import Submission, submit
 from whyflag.text.bounded_json import parse_json
@@ -38,7 +39,7 @@ class Parsed:
 
 def parse_text(body: bytes) -> Parsed:
     asked = validated(ExplainRequest, _json(body))
-    return Parsed(asked.model, options := asked.options(), [submit(asked.text, options)])
+    return Parsed(asked.model, options := asked.options(), [submit(asked.text, options, origin=asked.origin)])
 
 
 def parse_file(asked: FileOptions, charset: str | None, body: bytes) -> Parsed:
@@ -46,7 +47,9 @@ def parse_file(asked: FileOptions, charset: str | None, body: bytes) -> Parsed:
         raise TooLargeError(f"the text is longer than {MAX_TEXT_CHARACTERS:,} characters")
     text, digest, options = decode_text(body, charset), hashlib.sha256(body).hexdigest(), asked.options()
     return Parsed(
-        asked.model, options, [submit(text, options, file_sha256=digest, with_text=asked.with_text)]
+        asked.model,
+        options,
+        [submit(text, options, origin=Origin(file_sha256=digest), with_text=asked.with_text)],
     )
 
 
@@ -65,7 +68,7 @@ def parse_events(most: int, body: bytes) -> Parsed:
     if found and len(too_large) == len(found):
         raise too_large[0]
     items = [
-        submit(each.text, options, records=each.records, missing=each.missing)
+        submit(each.text, options, records=each.records, origin=Origin(each.context, missing=each.missing))
         if isinstance(each, Script)
         else each.error
         for each in found
@@ -88,7 +91,7 @@ def _instance(instance: object, model: str, fixed: dict[str, int]) -> Submission
         asked = validated(ExplainRequest, fields | fixed)
     except InvalidInputError as error:
         return error
-    return submit(asked.text, asked.options())
+    return submit(asked.text, asked.options(), origin=asked.origin)
 
 
 def validated(shape: type[Body], fields: object, *, strict: bool | None = None) -> Body:

@@ -28,7 +28,9 @@ async def models(request: Request) -> ModelsResponse:
     """The loaded bundles, and the limits on requests."""
     service = service_of(request)
     return ModelsResponse(
-        models=[_describe(explainer) for explainer in service.registry], limits=_limits(service)
+        models=[_describe(explainer) for explainer in service.registry],
+        limits=_limits(service),
+        rules=service.registry.knowledge.info,
     )
 
 

@@ -11,7 +11,7 @@ from whyflag.cli.terminal import tell
 from whyflag.errors import InvalidInputError, NoScriptError, TooLargeError, WhyflagError
 from whyflag.logs.event_files import FORMATS, read_records
 from whyflag.logs.events import Script, scripts_in
-from whyflag.schema import EventResult, Explanation
+from whyflag.schema import Context, EventResult, Explanation
 from whyflag.text.files import MOST_TEXT_BYTES, decode_text, files_under
 
 STANDARD_INPUT = Path("-")
@@ -32,7 +32,10 @@ class Item:
 
     def with_result(self, result: Explanation | WhyflagError) -> "Item":
         if isinstance(result, Explanation) and self.script.records:
-            result = EventResult(**dict(result) | {"text": self.script.text, "records": self.script.records})
+            result = EventResult(
+                **dict(result)
+                | {"text": self.script.text, "records": self.script.records, "context": self.script.context}
+            )
         elif isinstance(result, Explanation):
             result = result.model_copy(update={"file_sha256": self.file_sha256})
         return replace(self, result=result)
@@ -42,8 +45,12 @@ class Item:
         records = self.script.records
         listed = ", ".join(str(index + 1) for index in records[:5]) + (", ..." if len(records) > 5 else "")
         name = "standard input" if self.path == STANDARD_INPUT else self.path.as_posix()
-        name = name.encode(errors="backslashreplace").decode()  # a name need not be valid Unicode
+        name = _printable(name)
         return f"{name}, record{'s' * (len(records) > 1)} {listed}" if records else name
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:
@@ -62,7 +69,8 @@ def items_in(path: Path, form: str) -> Iterator[Item]:
         data = _read(path, _MOST_EXPORT_BYTES if may_be_export else MOST_TEXT_BYTES)
         form = _form_of(data) if form == "auto" else form
         if form == "script":
-            yield Item(path, Script(decode_text(data), []), hashlib.sha256(data).hexdigest())
+            context = Context(path=None if path == STANDARD_INPUT else _printable(str(path.absolute())))
+            yield Item(path, Script(decode_text(data), [], context=context), hashlib.sha256(data).hexdigest())
         else:
             yield from _events(path, read_records(data, form))
     except WhyflagError as error:

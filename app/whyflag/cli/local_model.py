@@ -15,7 +15,7 @@ from whyflag.cli.inputs import Item
 from whyflag.cores import usable_cores
 from whyflag.errors import WhyflagError, WorkerError
 from whyflag.interpreter import frozen_after_loading, switch_threads_promptly
-from whyflag.logs.events import Script
+from whyflag.model.reader import Origin
 from whyflag.schema import Explanation, Options
 from whyflag.settings import read_settings
 from whyflag.workers import Worker
@@ -23,7 +23,7 @@ from whyflag.workers import Worker
 if TYPE_CHECKING:
     from whyflag.explain.explainer import Explainer
 
-Explain = Callable[[list[Script]], list[Explanation]]
+Explain = Callable[[list[Item]], list[Explanation]]
 
 _SCRIPTS_PER_CHUNK = 32
 _CHARACTERS_PER_CHUNK = 200_000
@@ -81,12 +81,12 @@ class LocalModel:
         while running:
             yield from running.popleft().result()
 
-    def _in_worker(self, worker: Worker, scripts: list[Script]) -> list[Explanation]:
+    def _in_worker(self, worker: Worker, items: list[Item]) -> list[Explanation]:
         try:
-            return worker.run(partial(_load_and_explain, self._model, self._options, scripts))
+            return worker.run(partial(_load_and_explain, self._model, self._options, items))
         except WorkerError:  # most likely there is no memory for a further copy of the model
             worker.close()
-            return _on_one_thread(partial(_explain, self._explainer, self._options), scripts)
+            return _on_one_thread(partial(_explain, self._explainer, self._options), items)
 
 
 def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -104,7 +104,7 @@ def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 def _explain_chunk(explain: Explain, chunk: list[Item]) -> list[Item]:
     """If the chunk fails, each script is tried alone."""
-    waiting = [item.script for item in chunk if item.result is None]
+    waiting = [item for item in chunk if item.result is None]
     try:
         results = iter(explain(waiting) if waiting else [])
     except WhyflagError as error:
@@ -114,15 +114,16 @@ def _explain_chunk(explain: Explain, chunk: list[Item]) -> list[Item]:
     return [item.with_result(next(results)) if item.result is None else item for item in chunk]
 
 
-def _explain(explainer: "Explainer", options: Options, scripts: list[Script]) -> list[Explanation]:
-    return explainer.explain_all([each.text for each in scripts], options, [each.missing for each in scripts])
+def _explain(explainer: "Explainer", options: Options, items: list[Item]) -> list[Explanation]:
+    origins = [Origin(each.script.context, each.file_sha256, each.script.missing) for each in items]
+    return explainer.explain_all([each.script.text for each in items], options, origins)
 
 
-def _on_one_thread(explain: Explain, scripts: list[Script]) -> list[Explanation]:
+def _on_one_thread(explain: Explain, items: list[Item]) -> list[Explanation]:
     import torch
 
     torch.set_num_threads(1)  # OpenMP keeps the number for each thread
-    return explain(scripts)
+    return explain(items)
 
 
 def _import_torch() -> None:
@@ -140,5 +141,5 @@ def _load(model: str) -> "Explainer":
 _load_once = cache(_load)
 
 
-def _load_and_explain(model: str, options: Options, scripts: list[Script]) -> list[Explanation]:
-    return _explain(_load_once(model), options, scripts)
+def _load_and_explain(model: str, options: Options, items: list[Item]) -> list[Explanation]:
+    return _explain(_load_once(model), options, items)

@@ -29,7 +29,8 @@ class RemoteModel:
 
     def _explain(self, item: Item) -> Explanation:
         if not item.script.missing:
-            return self._client.explain(item.script.text, **self._choices)
+            context = item.script.context.model_dump(exclude_none=True)
+            return self._client.explain(item.script.text, context=context, **self._choices)
         # The service makes the verdict, so it has to see that parts are missing.
         (result,) = self._client.explain_events(item.events, **self._choices)
         if isinstance(result, Failure):

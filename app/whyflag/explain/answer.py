@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from whyflag.explain.finding import EXPLAINER_VERSION, Finding, Highlight
 from whyflag.explain.policy import decide
 from whyflag.explain.spans import spans
-from whyflag.schema import INCONCLUSIVE, Evidence, Explanation, Layer, Notice
+from whyflag.explain.summary import summarise
+from whyflag.explain.weights import weighed
+from whyflag.schema import INCONCLUSIVE, MALICIOUS, SUSPICIOUS, Evidence, Explanation, Layer, Notice
 from whyflag.text.document import SUBMITTED, Document
 
 
@@ -20,15 +22,20 @@ def build_answer(
     """`missing` says what never reached the text, such as a part of a logged script."""
     prediction, thresholds, after = finding.prediction, finding.thresholds, finding.score_without_spans
     unread = [*missing, *document.unread, *finding.unread]
-    verdict = decide(prediction, thresholds, [*unread, *document.downloaded])
+    verdict, reasons = decide(finding, document, missing)
     highlights: defaultdict[int, list[Highlight]] = defaultdict(list)
     for highlight in finding.highlights:
         highlights[highlight.layer].append(highlight)
+    against = highlights if finding.target == prediction.scored_label else {}
     return Explanation(
         model=finding.model,
         explainer_version=EXPLAINER_VERSION,
         text_sha256=text_sha256,
         verdict=verdict,
+        summary=summarise(document, finding, verdict in (MALICIOUS, SUSPICIOUS)),
+        reasons=reasons,
+        behaviours=[weighed(each, document, against) for each in document.behaviours],
+        exceptions=document.exceptions,
         label=prediction.label,
         score=prediction.score,
         threshold=thresholds.positive if thresholds else None,

@@ -4,11 +4,12 @@ import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from whyflag.behaviours.knowledge import LANGUAGE, Knowledge
 from whyflag.errors import InvalidInputError
 from whyflag.explain import spans
 from whyflag.explain.answer import build_answer
@@ -21,7 +22,7 @@ from whyflag.model.bundle import Bundle
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import LIKELIEST, Engine
 from whyflag.model.manifest import Thresholds
-from whyflag.model.reader import Reading
+from whyflag.model.reader import Origin, Reading
 from whyflag.schema import Explanation, Method, ModelRef, Notice, Options, describe_problems
 from whyflag.text.checks import checked_utf8
 from whyflag.text.positions import without
@@ -46,11 +47,15 @@ class Explainer:
         engine: Engine,
         thresholds: Thresholds | None = None,
         rankings: Mapping[Method, Ranking] = RANKINGS,
+        knowledge: Knowledge | None = None,
     ) -> None:
         self.bundle, self.engine, self.manifest = bundle, engine, bundle.manifest
         self.thresholds = thresholds or bundle.manifest.thresholds
         self.model = ModelRef(name=self.manifest.name, version=self.manifest.version, digest=bundle.digest)
         self.reader, self._rankings = bundle.reader, rankings
+        self.knowledge = knowledge if self.reader.tokenizer.language == LANGUAGE else None
+        if self.knowledge:
+            self.reader = replace(self.reader, examine=self.knowledge.examine)
 
     def explain(
         self,
@@ -73,15 +78,17 @@ class Explainer:
             chosen = Options(**options)
         except ValidationError as error:
             raise InvalidInputError(describe_problems(error.errors())) from None
-        return self.explain_all(texts, chosen, [()] * len(texts))
+        return self.explain_all(texts, chosen, [Origin()] * len(texts))
 
     def explain_all(
-        self, texts: Sequence[str], options: Options, missing: Sequence[Sequence[Notice]]
+        self, texts: Sequence[str], options: Options, origins: Sequence[Origin]
     ) -> list[Explanation]:
-        """`missing` says for each text what never reached it, such as a part of a logged script."""
         self.check(options)
         digests = [hashlib.sha256(checked_utf8(text)).hexdigest() for text in texts]
-        jobs = [Job(self.reader.read(text), options) for text in texts]
+        jobs = [
+            Job(self.reader.read(text, origin=origin), options)
+            for text, origin in zip(texts, origins, strict=True)
+        ]
         findings = self.find(jobs)
         # A real second pass: the text is cut and read afresh, exactly as if it had been submitted so.
         cut = [
@@ -89,6 +96,7 @@ class Explainer:
         ]
         scores = iter(self.rescore([self.reader.read(text).embedded for text in cut]))
         findings = [each.rescored(next(scores)) if each.highlights else each for each in findings]
+        missing = [each.missing for each in origins]
         return list(map(build_answer, [job.reading.document for job in jobs], digests, findings, missing))
 
     def warm_up(self) -> None:

@@ -8,6 +8,7 @@ import torch
 from pydantic import ValidationError
 
 import whyflag_models
+from whyflag.behaviours.knowledge import Knowledge
 from whyflag.errors import BundleError, SettingsError, UnknownModelError
 from whyflag.explain.explainer import Explainer
 from whyflag.model.bundle import MANIFEST, load_bundle, read_manifest
@@ -24,7 +25,10 @@ class Registry:
         folders = bundle_folders(settings)
         if unknown := settings.thresholds.keys() - folders.keys():
             raise SettingsError(f"WHYFLAG_THRESHOLDS: no model is named {', '.join(sorted(unknown))}")
-        self._explainers = {name: _explainer(folder, settings) for name, folder in folders.items()}
+        self.knowledge = Knowledge(settings)
+        self._explainers = {
+            name: _explainer(folder, settings, self.knowledge) for name, folder in folders.items()
+        }
         for explainer in self:
             explainer.warm_up()
 
@@ -44,11 +48,11 @@ def load_explainer(model: str | PathLike[str], settings: Settings) -> Explainer:
     is_name = isinstance(model, str) and Path(model).name == model
     folders = bundle_folders(settings) if is_name else {}
     if model in folders:
-        return _explainer(folders[str(model)], settings)
+        return _explainer(folders[str(model)], settings, Knowledge(settings))
     if not Path(model).is_dir():
         named = ", ".join(folders or bundle_folders(settings))
         raise UnknownModelError(f"no such model or folder; there are: {named}")
-    return _explainer(Path(model), settings)
+    return _explainer(Path(model), settings, Knowledge(settings))
 
 
 def bundle_folders(settings: Settings) -> dict[str, Path]:
@@ -75,10 +79,10 @@ def _folders_in(root: Path) -> dict[str, Path]:
     return folders
 
 
-def _explainer(folder: Path, settings: Settings) -> Explainer:
+def _explainer(folder: Path, settings: Settings, knowledge: Knowledge) -> Explainer:
     bundle = load_bundle(folder, settings.adapters)
     engine = build_engine(bundle, settings.engine, settings.device)
-    return Explainer(bundle, engine, _thresholds(bundle.manifest, settings))
+    return Explainer(bundle, engine, _thresholds(bundle.manifest, settings), knowledge=knowledge)
 
 
 def _thresholds(manifest: Manifest, settings: Settings) -> Thresholds | None:

@@ -8,6 +8,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from whyflag.errors import InvalidInputError, TooLargeError
 from whyflag.limits import MAX_XML_ELEMENTS, MAX_XML_NAMESPACE_CHARACTERS
 
+_SYSTEM = ("Computer", "EventID", "EventRecordID", "Channel")
 _DECLARATION = re.compile(r"\A[\ufeff\s]*+(?:<\?xml[^>]*+>)?")
 _EVENT = re.compile(r"<Event[\s>].*?(?:</Event>|\Z)", re.DOTALL)
 _TOO_MANY = f"{{{MAX_XML_NAMESPACE_CHARACTERS + 1}}}"
@@ -30,7 +31,7 @@ def split_events(document: str) -> list[str]:
 
 
 def event_fields(xml: str) -> dict[str, object]:
-    """The named `<Data>` values, and the computer."""
+    """The named `<Data>` values, and what `<System>` says of the event."""
     if xml.count("<") - xml.count("</") > MAX_XML_ELEMENTS:
         raise TooLargeError(f"the record's XML has more than {MAX_XML_ELEMENTS:,} elements")
     if _LONG_NAMESPACE.search(xml):
@@ -53,7 +54,8 @@ def event_fields(xml: str) -> dict[str, object]:
     for element in root.iter():
         tag = element.tag.rpartition("}")[2]
         events += tag == "Event"
-        if name := element.get("Name") if tag == "Data" else tag if tag == "Computer" else None:
+        fields |= {name: element.get(name) for name in ("SystemTime", "UserID") if element.get(name)}
+        if name := element.get("Name") if tag == "Data" else tag if tag in _SYSTEM else None:
             fields[name] = _SHIFTED.sub(lambda each: chr(ord(each[0]) - _PLANE_16), element.text or "")
     if events > 1:
         raise InvalidInputError("a record holds several events; send each as a record of its own")

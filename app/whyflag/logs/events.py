@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from whyflag.errors import InvalidInputError, NoScriptError, TooLargeError, WhyflagError
+from whyflag.logs.context import CONTEXT_NAMES, context_of
 from whyflag.logs.record_fields import Fields, find_fields, first_value
-from whyflag.schema import Notice
+from whyflag.schema import Context, Notice
 
 # Each field's names, best first. A name matches the end of a dotted path, in any letter case.
 _SCRIPT = ("script_block_text", "scriptblocktext")
@@ -17,8 +18,7 @@ _COMMAND_LINE = ("process.command_line", "commandline", "process_command_line", 
 _PART = ("powershell.sequence", "messagenumber")
 _TOTAL = ("powershell.total", "messagetotal")
 _ID = ("script_block_id", "scriptblockid")
-_HOST = ("computer", "computer_name", "computername", "devicename", "host.name", "agent.name", "host")
-_NAMES = (*_SCRIPT, *_COMMAND_LINE, *_PART, *_TOTAL, *_ID, *_HOST)
+_NAMES = (*_SCRIPT, *_COMMAND_LINE, *_PART, *_TOTAL, *_ID, *CONTEXT_NAMES)
 
 _MOST_PARTS = 100_000
 _MISSING_NAMED = 20
@@ -30,6 +30,7 @@ class Script:
     text: str
     records: list[int]
     missing: tuple[Notice, ...] = ()  # names the parts that no record held
+    context: Context = field(default_factory=Context)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class _Part(NamedTuple):
     number: int
     total: int
     text: str
+    context: Context
 
 
 def scripts_in(records: Sequence[object]) -> list[Script | BadRecords]:
@@ -63,11 +65,11 @@ def _part(record: object) -> _Part:
     if isinstance(record, InvalidInputError):  # a file's reader could not parse this one
         raise record
     fields = find_fields(record, _NAMES)
-    script = first_value(fields, _SCRIPT)
+    script, context = first_value(fields, _SCRIPT), context_of(fields)
     number, total = _count(fields, _PART), _count(fields, _TOTAL)
     if not script and (number is None or total is None or total == 1):
         if command := first_value(fields, _COMMAND_LINE):
-            return _Part(None, 1, 1, command)
+            return _Part(None, 1, 1, command, context)
         raise NoScriptError("the record has no script block and no command line")
     # A last part can be empty, and shippers drop empty fields.
     if not script and (number != total or first_value(fields, _ID) is None):
@@ -78,8 +80,8 @@ def _part(record: object) -> _Part:
     if number > total:
         raise InvalidInputError("the record's part number is above its total")
     block_id = first_value(fields, _ID)
-    block = ((first_value(fields, _HOST) or "").lower(), block_id.strip("{} ").lower()) if block_id else None
-    return _Part(block, number, total, script or "")
+    block = ((context.host or "").lower(), block_id.strip("{} ").lower()) if block_id else None
+    return _Part(block, number, total, script or "", context)
 
 
 def _count(fields: Fields, names: Sequence[str]) -> int | None:
@@ -100,11 +102,15 @@ def _joined(parts: dict[int, _Part]) -> Script | BadRecords:
     # Windows cuts through surrogate pairs, so halves meet again here. A half left alone becomes U+FFFD.
     text = "".join(texts[number] for number in sorted(texts))
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    context = min(parts.values(), key=lambda part: part.number).context
     if len(texts) == total:
-        return Script(text, list(parts))
+        return Script(text, list(parts), context=context)
     missing = islice((str(number) for number in range(1, total + 1) if number not in texts), _MISSING_NAMED)
     more = total - len(texts) - _MISSING_NAMED
     listed = ", ".join(missing) + (f" and {more} more" if more > 0 else "")
     return Script(
-        text, list(parts), (Notice(code="missing_parts", message=f"Of {total} parts, missing: {listed}."),)
+        text,
+        list(parts),
+        (Notice(code="missing_parts", message=f"Of {total} parts, missing: {listed}."),),
+        context,
     )

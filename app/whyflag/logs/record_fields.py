@@ -18,7 +18,7 @@ _WAZUH_ESCAPE = re.compile(r'\\([\\"])')
 
 
 def find_fields(record: object, names: Sequence[str]) -> Fields:
-    """The fields whose paths end in one of the names. Those of a parent process are left out."""
+    """The fields whose paths end in one of the names. A parent process gives only its program."""
     if isinstance(record, str) and record.lstrip("\ufeff \t\r\n").startswith("<"):
         record = event_fields(record)
     if not isinstance(record, Mapping):
@@ -46,7 +46,7 @@ def _walk(
 ) -> Iterator[tuple[str, object]]:
     for key, value in record.items():
         path = f"{prefix}.{str(key).lower()}"
-        if ".parent." in path:
+        if ".parent." in path and not path.endswith(".parent.executable"):
             continue
         is_wazuh, path = in_wazuh or ".win.eventdata." in path, path[-_PATH_KEPT:]
         # Elasticsearch's `fields` wraps each value, and Splunk can extract one twice.

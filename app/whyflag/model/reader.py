@@ -1,9 +1,12 @@
 """A text to all that a model needs of it. This loads no torch, so that worker processes stay small."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from whyflag.limits import SPARE_DECODED_CHARACTERS
 from whyflag.model.embedding import Embedded, Embedding
+from whyflag.schema import Context, Notice
 from whyflag.text.document import Document
 from whyflag.text.languages import read_document
 from whyflag.text.tokens import Tokenizer, Tokens
@@ -16,12 +19,31 @@ class Reading:
     embedded: Embedded
 
 
+class Origin(NamedTuple):
+    """What is known of a text, apart from the text."""
+
+    context: Context = Context()
+    file_sha256: str | None = None
+    missing: Sequence[Notice] = ()  # what never reached it, such as a part of a logged script
+
+
 @dataclass(frozen=True)
 class Reader:
     tokenizer: Tokenizer
     embedding: Embedding
+    examine: Callable[[Document, Context, str | None], Document] | None = None  # adds what rules find
 
-    def read(self, text: str, spare: int = SPARE_DECODED_CHARACTERS) -> Reading:
+    def read(self, text: str, spare: int = SPARE_DECODED_CHARACTERS, origin: Origin | None = None) -> Reading:
+        """With no `origin`, only the model's score is wanted, so no rule is tried."""
         document = read_document(text, self.tokenizer.language, spare)
         tokens = self.tokenizer.tokenize(document)
-        return Reading(replace(document, code={}), tokens, self.embedding.embed(tokens))
+        return Reading(self._finished(document, origin), tokens, self.embedding.embed(tokens))
+
+    def document(self, text: str, spare: int, origin: Origin) -> Document:
+        """All that a cached finding still needs."""
+        return self._finished(read_document(text, self.tokenizer.language, spare), origin)
+
+    def _finished(self, document: Document, origin: Origin | None) -> Document:
+        if self.examine and origin:
+            document = self.examine(document, origin.context, origin.file_sha256)
+        return replace(document, code={})

@@ -36,6 +36,7 @@ def cache_key(explainer: Explainer, text_digest: str, options: Options) -> str:
         EXPLAINER_VERSION,
         explainer.model.digest,
         explainer.thresholds,
+        explainer.knowledge and explainer.knowledge.digest,
         options,
         text_digest,
     ]

@@ -50,7 +50,8 @@ class Finder:
 
     async def _read_and_find(self, spare: int | None) -> Found | None:
         reading = await self._read(
-            partial(reading_jobs.reading, self.submission.utf8, spare or 0), spare or 0
+            partial(reading_jobs.reading, self.submission.utf8, spare or 0, self.submission.origin),
+            spare or 0,
         )
         if spare is None and needs_more_spare(reading.document):
             return None
@@ -73,7 +74,7 @@ class Finder:
     def _find_inline(self, _: Sequence[None], cancelled: threading.Event) -> list[Found | None]:
         """Every step at once, on an idle model thread. None if the text turns out not to be small."""
         explainer, utf8 = self.explainer, self.submission.utf8
-        reading = reading_jobs.reading(utf8, 0, explainer.reader)
+        reading = reading_jobs.reading(utf8, 0, self.submission.origin, explainer.reader)
         if needs_more_spare(reading.document) or Size.of(TOKENS_PER_TEXT + len(reading.tokens)) > Size.SMALL:
             return [None]
         (finding,) = explainer.find([Job(reading, self.submission.options)], cancelled)

@@ -51,6 +51,9 @@ class Metrics:
         self.verdicts = Counter(
             "whyflag_verdicts", "Verdicts given.", ["model", "verdict"], registry=registry
         )
+        self.behaviours = Counter(
+            "whyflag_behaviours", "Behaviours in answers.", ["behaviour", "severity"], registry=registry
+        )
         self.cache_lookups = Counter(
             "whyflag_cache_lookups", "Cache look-ups.", ["result"], registry=registry
         )

@@ -42,6 +42,8 @@ async def explain_all(
     for result in results:
         if isinstance(result, Answer):
             service.metrics.verdicts.labels(model, result.verdict).inc()
+            for behaviour in result.behaviours:
+                service.metrics.behaviours.labels(*behaviour).inc()
     return [result for result in results if result is not None]
 
 
@@ -115,14 +117,14 @@ class _Pipeline:
         """None if the text has to wait for the spare."""
         service, submission, spare = self._service, entry.submission, self._spare
         if finding := self._findings.get(entry.key):
-            document = await service.readers.document(
-                self._caller, self._explainer, submission.utf8, spare or 0
-            )
+            document = await service.readers.document(self._caller, self._explainer, submission, spare or 0)
             if not needs_more_spare(document):
                 return await self._write(submission, document, finding, cached=True)
             if spare is None:
                 return None
-        found = await service.in_progress.run((entry.key, spare), partial(self._find, entry, spare))
+        # A team's exceptions and Sigma rules can make the same text's document differ with its origin.
+        origin = submission.origin[:2] if service.registry.knowledge.uses_context else None
+        found = await service.in_progress.run((entry.key, spare, origin), partial(self._find, entry, spare))
         if found is None:
             return None
         if not needs_more_spare(found[0]):
@@ -145,7 +147,9 @@ class _Pipeline:
     ) -> Answer:
         def write() -> Answer:
             with self._service.metrics.stage_seconds.labels("spans").time():
-                explanation = build_answer(document, submission.sha256, finding, submission.missing, cached)
+                explanation = build_answer(
+                    document, submission.sha256, finding, submission.origin.missing, cached
+                )
                 return submission.answer(explanation, document.text)
 
         decoded = sum(len(layer.text) for layer in document.layers)

@@ -16,6 +16,7 @@ from whyflag.serving.fairness import FairSemaphore
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.pool import WorkerPool
 from whyflag.serving.sizes import Size, estimated_tokens
+from whyflag.serving.submission import Submission
 from whyflag.settings import Settings
 from whyflag.text.document import Document
 
@@ -65,12 +66,13 @@ class Readers:
         """Whether a text of this size is read in this process: only a short one, that holds up no other."""
         return size <= _LONGEST_INLINE_TEXT and self.texts_in_progress == 1
 
-    async def document(self, caller: str, explainer: Explainer, utf8: bytes, spare: int) -> Document:
-        job = partial(reading_jobs.document, utf8, explainer.reader.tokenizer.language, spare)
+    async def document(
+        self, caller: str, explainer: Explainer, submission: Submission, spare: int
+    ) -> Document:
+        job = partial(reading_jobs.document, submission.utf8, spare, submission.origin)
+        size = len(submission.utf8) + spare
         return (
-            job()
-            if self.is_inline(len(utf8) + spare)
-            else await self._in_worker(caller, job, len(utf8) + spare)
+            job(explainer.reader) if self.is_inline(size) else await self.read(caller, explainer, job, size)
         )
 
     async def read(

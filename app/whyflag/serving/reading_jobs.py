@@ -1,14 +1,12 @@
 """The jobs that read a text. Worker processes import this, so it loads no torch and no web framework."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import TypeVar
 
 from whyflag.model.embedding import Embedded
-from whyflag.model.reader import Reader, Reading
+from whyflag.model.reader import Origin, Reader, Reading
 from whyflag.text.allowance import needs_more_spare
 from whyflag.text.document import Document
-from whyflag.text.languages import read_document
 from whyflag.text.positions import without
 
 Result = TypeVar("Result")
@@ -24,13 +22,12 @@ def with_reader(model: str, job: Callable[[Reader], Result]) -> Result:
     return job(_readers[model])
 
 
-def document(utf8: bytes, language: str, spare: int) -> Document:
-    """All that a cached finding still needs."""
-    return replace(read_document(utf8.decode(), language, spare), code={})
+def document(utf8: bytes, spare: int, origin: Origin, reader: Reader) -> Document:
+    return reader.document(utf8.decode(), spare, origin)
 
 
-def reading(utf8: bytes, spare: int, reader: Reader) -> Reading:
-    return reader.read(utf8.decode(), spare)
+def reading(utf8: bytes, spare: int, origin: Origin, reader: Reader) -> Reading:
+    return reader.read(utf8.decode(), spare, origin)
 
 
 def embedded_without(

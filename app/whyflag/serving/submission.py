@@ -1,12 +1,12 @@
 """A text as the service takes it, and its answer as the service gives it."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from whyflag.errors import WhyflagError
-from whyflag.schema import EventResult, Explanation, Notice, Options, TextExplanation
+from whyflag.model.reader import Origin
+from whyflag.schema import EventResult, Explanation, Options, TextExplanation
 from whyflag.text.checks import checked_utf8
 
 
@@ -20,6 +20,7 @@ class Answer:
     score: float
     scores: dict[str, float]
     cached: bool
+    behaviours: list[tuple[str, str]]  # each id, with its severity
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,17 @@ class Submission:
     characters: int
     sha256: str
     options: Options
-    file_sha256: str | None = None
+    origin: Origin = field(default_factory=Origin)
     with_text: bool = False
     records: list[int] | None = None  # the log records that it came from
-    missing: Sequence[Notice] = ()  # the parts that they lacked
 
     def answer(self, explanation: Explanation, text: str) -> Answer:
-        if self.file_sha256:
-            explanation = explanation.model_copy(update={"file_sha256": self.file_sha256})
+        if self.origin.file_sha256:
+            explanation = explanation.model_copy(update={"file_sha256": self.origin.file_sha256})
         if self.records is not None:
-            explanation = EventResult(**dict(explanation), text=text, records=self.records)
+            explanation = EventResult(
+                **dict(explanation), text=text, records=self.records, context=self.origin.context
+            )
         elif self.with_text:
             explanation = TextExplanation(**dict(explanation), text=text)
         return Answer(
@@ -47,6 +49,7 @@ class Submission:
             explanation.score,
             explanation.scores,
             explanation.cached,
+            [(each.id, each.severity) for each in explanation.behaviours],
         )
 
 

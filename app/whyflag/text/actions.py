@@ -34,7 +34,28 @@ class Action(NamedTuple):
         """Whether it only prints, compares or searches for its arguments."""
         return self.kind == "data" or self.name.startswith(_PASSIVE_PREFIXES) or self.name in _PASSIVE
 
+    @property
+    def writes_registry(self) -> bool:
+        if self.name == "reg":
+            return self.arguments[:1] == ("add",)
+        return self.name in _REGISTRY_WRITERS or self.name.endswith("::setvalue")
 
+
+class Actions(NamedTuple):
+    found: list[Action]
+    is_complete: bool  # false if the limits on parsing or evaluation were reached
+
+
+class Wanted(NamedTuple):
+    """Which actions a reader notes: those on the lines that have one of `words`, or with None all."""
+
+    words: frozenset[str] | None
+
+
+_REGISTRY_WRITERS = {
+    *("set-itemproperty", "new-itemproperty", "new-item", "set-item"),
+    *(".setvalue", ".createsubkey", ".regwrite", ".setstringvalue", ".setdwordvalue"),
+}
 _PASSIVE_PREFIXES = ("write-", "format-", "console::write", "regex::", "string::")
 _PASSIVE = {
     *(

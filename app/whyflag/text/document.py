@@ -1,12 +1,12 @@
 """What a text says once it is decoded. It is the same for every model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from whyflag.schema import Indicator, Notice, OtherIndicator
-from whyflag.text.actions import Action
+from whyflag.schema import AppliedException, Behaviour, Indicator, Notice, OtherIndicator
+from whyflag.text.actions import Action, Actions
 
 SUBMITTED = -1  # the layer number of the submitted text itself
 
@@ -36,6 +36,15 @@ class Code(NamedTuple):
 
     text: str
     regions: list[EncodedRegion]
+    computed: Sequence[str] = ()  # every text that it computes, also those that are no layer
+
+
+def _no_words(_: "Document") -> set[str]:
+    return set()
+
+
+def _no_actions(*_: object) -> Actions:
+    return Actions([], is_complete=True)
 
 
 @dataclass(frozen=True)
@@ -48,14 +57,27 @@ class Document:
     downloaded: list[Notice] = field(default_factory=list)  # where it runs code that it would download
     warnings: list[Notice] = field(default_factory=list)  # these have no bearing on the verdict
     code: dict[int, Code] = field(default_factory=dict)  # by layer number
-    language: Literal["powershell", "command-line", "other"] = "other"  # what the text turned out to be
+    language: Literal["powershell", "command-line", "other", "plain"] = "plain"  # what it turned out to be
     spare_used: int = 0  # of the allowance that a request's texts share
-    find_actions: Callable[[], list[Action]] = list
+    is_command_line: bool = False  # also if it starts PowerShell
+    has_code: bool = True
+    find_words: Callable[["Document"], set[str]] = _no_words  # it needs `code`
+    find_actions: Callable[["Document", frozenset[str] | None], Actions] = _no_actions  # near words, or all
+    # Empty until rules have been matched against it.
+    behaviours: list[Behaviour] = field(default_factory=list)
+    exceptions: list[AppliedException] = field(default_factory=list)
 
     @cached_property
     def actions(self) -> list[Action]:
-        """What the code does. It is worked out when it is first asked for."""
-        return self.find_actions()
+        """All that the code does. This parses every line, which takes longer than finding the layers."""
+        return self.find_actions(self, None).found
+
+    def placed_in_text(self, layer: int, start: int, end: int) -> tuple[int, int]:
+        """The part of the submitted text that an extent of a layer comes from."""
+        while layer != SUBMITTED:
+            region = self.layers[layer]
+            layer, start, end = region.parent, region.start, region.end
+        return start, end
 
     def text_of(self, layer: int) -> str:
         return self.text if layer == SUBMITTED else self.layers[layer].text

@@ -23,3 +23,8 @@ def without(text: str, extents: Iterable[tuple[int, int]]) -> str:
         pieces.append(text[position : max(start, position)])
         position = max(end, position)
     return " ".join([*pieces, text[position:]])
+
+
+def lower_case(text: str) -> str:
+    """With the same offsets: in `str.lower`, one letter becomes two."""
+    return text.replace("\u0130", "i").lower()

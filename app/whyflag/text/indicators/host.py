@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from whyflag.text.indicators.network import Found
 
 _NAME = r"[^\s\\/:*?\"'<>|;,(){}`\0-\x1f\u2018-\u201e]"
-_FOLDERS = rf"(?:{_NAME}++(?: {_NAME}++){{0,3}}?(?: \(x86\))?\\++)*+"  # a folder's name can hold spaces
+_FOLDERS = (
+    rf"(?:{_NAME}++(?: {_NAME}++){{0,3}}?(?: \(x86\))?\\++){{0,30}}+"  # a folder's name can hold spaces
+)
 _PATH = re.compile(rf"(?<![\w$])(?:[A-Za-z]:|%\w++%|\$(?i:env):\w++)\\++{_FOLDERS}{_NAME}++")
 _KEY = re.compile(rf"HK(?:LM|CU|CR|U|CC|EY_[A-Z_]{{5,14}}+):?\\++{_FOLDERS}{_NAME}++", re.IGNORECASE)
 _ROOT_END = re.compile(r"\\(?<=[:%\w]\\)")

@@ -12,6 +12,8 @@ from whyflag.text.indicators.binary import addresses_in, executable_type, sha256
 from whyflag.text.indicators.host import host_indicators
 from whyflag.text.indicators.network import Found, network_indicators
 
+_LONGEST_SOURCE = 200  # of hexadecimal ciphertext that could pass for a hash
+
 INDICATOR_LIMIT = Notice(
     code="indicator_limit", message=f"Only the first {MAX_INDICATORS:,} indicators are listed."
 )
@@ -42,7 +44,9 @@ def _in_texts(document: Document) -> Iterator[tuple[int, Found, None]]:
             (each.start, each.end) for each in code.regions if each.kind != "digest" and each.end > each.start
         ]
     for layer in document.layers:
-        if layer.kind == "computed" and next(network_indicators(layer.text), None):
+        source = document.text_of(layer.parent)[layer.start : min(layer.end, layer.start + _LONGEST_SOURCE)]
+        is_decoded_digest = any(2 * len(layer.text) == len(each.value) for each in host_indicators(source))
+        if layer.kind == "computed" and (is_decoded_digest or next(network_indicators(layer.text), None)):
             encoded[layer.parent].append((layer.start, layer.end))
     for number in range(SUBMITTED, len(document.layers)):
         text, starts, ends = document.text_of(number), [], [0]

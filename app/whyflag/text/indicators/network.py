@@ -77,7 +77,12 @@ def _plain(text: str) -> Iterator[Found]:
     for url in _around(_URL, _INSIDE_URL, text, len("https")):
         for each in _NEXT_IN_LIST.split(url[0].replace("`", "")):
             host = _HOST.match(each)
-            if host and "$" not in host[1] and "[.]" not in each and "(.)" not in each:
+            if (
+                host
+                and re.fullmatch(r"[\w.%-]++|\[[\w:.]*+", host[1])
+                and "[.]" not in each
+                and "(.)" not in each
+            ):
                 yield Found(url.start(), "url", each.rstrip(".*@"))
                 yield from _domain(url.start(), host[1])
     for address in _around(_IPV4, _INSIDE_IPV4, text, 3):

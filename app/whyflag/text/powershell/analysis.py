@@ -2,7 +2,7 @@
 
 import re
 
-from whyflag.text.actions import Action
+from whyflag.text.actions import Action, Wanted
 from whyflag.text.allowance import Allowance, OverBudgetError
 from whyflag.text.powershell.command_line import read_command_line
 from whyflag.text.powershell.evaluator.interpreter import evaluate_script
@@ -19,7 +19,7 @@ _CODE_IN_STRING = re.compile(
 )
 
 
-def analyse(source: Source, allowance: Allowance, with_actions: bool, depth: int = 0) -> None:
+def analyse(source: Source, allowance: Allowance, wanted: Wanted | None, depth: int = 0) -> None:
     if depth > _DEEPEST:
         source.problems[Problem("too-complex", 0)] = None
         source.derived.clear()
@@ -28,15 +28,13 @@ def analyse(source: Source, allowance: Allowance, with_actions: bool, depth: int
         code = None
         if source.form != "script":
             code = source.visible[0]
-            for start, end in read_command_line(source, allowance, with_actions):
+            for start, end in read_command_line(source, allowance, wanted is not None):
                 code = code[:start] + " " * (end - start) + code[end:]
         if not source.is_launched:
-            evaluate_script(
-                source, allowance, with_actions=with_actions and source.form == "script", code=code
-            )
+            evaluate_script(source, allowance, wanted, code)
     if source.form == "script":
         _guess_code_in_strings(source)
-        if with_actions:
+        if wanted and wanted.words is None:
             _note_data(source)
     for each in list(source.derived):
         if each.source is not None:
@@ -44,7 +42,7 @@ def analyse(source: Source, allowance: Allowance, with_actions: bool, depth: int
                 allowance.take_steps(
                     0 if each.source.is_evaluated else _STEPS_PER_SOURCE + len(each.text) // 8
                 )
-                analyse(each.source, allowance, with_actions, depth + 1)
+                analyse(each.source, allowance, wanted, depth + 1)
                 source.runs_powershell |= each.source.runs_powershell
             except OverBudgetError:
                 each.source.problems[Problem("too-complex", 0)] = None

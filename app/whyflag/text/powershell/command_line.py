@@ -46,9 +46,15 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
     cmd.run(text)
     if not cmd.is_complete:
         source.problems[Problem("too-complex", 0)] = None
+    if cmd.has_unresolved:
+        source.problems[Problem("unresolved", 0)] = None
     source.environment = source.environment | cmd.variables
     if with_actions and launcher:
-        source.actions[Action("command", "cmd", 0, len(text))] = None
+        source.actions[
+            Action(
+                "command", "cmd", 0, len(text), tuple(text[launcher.start() :].lower().split(None, 100)[1:])
+            )
+        ] = None
     if cmd.was_disguised and (resolved := cmd.resolved_text()):
         written = LAUNCHER.search(text) if not is_batch else None
         inner = Source(resolved, "expanded", len(resolved), source.environment)

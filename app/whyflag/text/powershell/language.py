@@ -21,7 +21,7 @@ _POWERSHELL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _OTHER_OPENING = re.compile(
-    r"""\s*+(?: \#!(?![^\r\n]*pwsh) | <\?php | <(?:!doctype|html|script|\?xml)\b
+    r"""\s*+(?: \#!(?![^\r\n]{0,200}(?:pwsh|powershell)) | <\?php | <(?:!doctype|html|script|\?xml)\b
               | (?:sudo\s++)?(?:/[\w/]*/)?(?:ba|z|da|k)?sh\s++-
               | /(?:usr|bin|sbin|etc|tmp|opt)/ | sudo\s | chmod\s
               | import\s++[\w.]++[ \t]*+(?:[\r\n;,]|as\s) | from\s++[\w.]++\s++import\s
@@ -62,12 +62,12 @@ def command_line_length(text: str) -> int:
     sample = text[:_SAMPLE]
     if _BATCH.match(sample):
         return len(text)
-    indent = len(sample) - len(sample.lstrip("\ufeff \t\r\n"))
+    indent = len(sample) - len(sample.lstrip("\ufeff \t\r\n,;"))
     first = next(split_arguments(sample, indent), None)
     if first is None:
         return 0
     word = first.text.replace("^", "")
-    program = word.partition("/")[0] if word.lower().startswith("cmd") else word
+    program = re.split("[/,;]", word)[0] if word.lower().startswith("cmd") else word
     if not _PROGRAM.fullmatch(program) or "$" in program or "=" in program:
         line = sample[indent:].partition("\n")[0]
         if not _BARE_WORD.fullmatch(word) or _KEYWORD.fullmatch(word) or not _LAUNCHES.search(line):

@@ -35,7 +35,7 @@ _REST = {
     "@'": re.compile(r"(?:[^\r\n]++|[\r\n](?!'@))*+(?:[\r\n]'@)?"),
 }
 _EXPANDABLE_STOP = {
-    '"': re.compile(r'`[\s\S]|""|\$\$|\$\(|(?P<close>")'),
+    '"': re.compile(r'`[\s\S]|""|\$\$|\$\(|\$\{[^}\r\n]{1,80}+\}|(?P<close>")'),
     '@"': re.compile(r'`[^\r\n]|\$\$|\$\(|(?P<close>[\r\n]"@)'),
 }
 _ESCAPED_SPACE = re.compile(r"`[`nrt]")

@@ -60,8 +60,11 @@ ALIASES = {
 # Each command's usual parameters, with those that can be given by position first. `!` marks a switch.
 _WEB = "uri method body outfile infile headers useragent contenttype proxy credential usebasicparsing!"
 _PARAMETERS = {
+    "add-member": "membertype name value inputobject passthru! force!",
     "add-type": "typedefinition memberdefinition name namespace assemblyname path language passthru!",
     "convertto-securestring": "string securekey key asplaintext! force!",
+    "convertfrom-json": "inputobject",
+    "convertfrom-stringdata": "stringdata",
     "copy-item": "path destination literalpath recurse! force!",
     "foreach-object": "process begin end inputobject membername",
     "get-alias": "name definition",
@@ -125,7 +128,8 @@ ENVIRONMENT = {
     "os": "Windows_NT",
 }
 VARIABLES |= {f"env:{name}": value for name, value in ENVIRONMENT.items()}
-USUAL_ENVIRONMENT = {f"env:{name}" for name in ("temp", "tmp", "appdata", "localappdata", "userprofile")}
+# Their values differ between users, so an argument shows their names.
+USUAL_PLACES = {"profile", "env:temp", "env:tmp", "env:appdata", "env:localappdata", "env:userprofile"}
 # Only their names are known, which is what a wildcard such as *mdr* is after.
 VARIABLE_NAMES = ["MaximumDriveCount", "ExecutionContext", "VerbosePreference", "PSHOME", "ShellId"]
 

@@ -11,6 +11,10 @@ from whyflag.text.powershell.source import Problem
 CUT_ENCODING = Notice(code="cut_encoding", message="Encoded text is cut off or damaged, so part is unread.")
 DEPTH_LIMIT = Notice(code="depth_limit", message=f"Encodings nest more than {MAX_LAYER_DEPTH} deep.")
 LAYER_LIMIT = Notice(code="size_limit", message=f"Only the first {MAX_LAYERS:,} encoded parts are read.")
+UNKNOWN_LANGUAGE = Notice(
+    code="unknown_language",
+    message="This does not look like PowerShell or a Windows command line, the only languages that are read.",
+)
 EVALUATION_LIMIT = Notice(
     code="evaluation_limit",
     message="A loop or a value passed the limits on evaluation, so its result is unknown.",

@@ -40,6 +40,7 @@ class Pruning:
     def prune(self) -> None:
         """The code that the source runs must have been pruned."""
         source, kept = self._source, []
+        source.computed += [each.text for each in source.derived]
         by_text: dict[str, Derived] = {}
         for each in sorted(
             source.derived, key=lambda each: (each.source is not None, not each.replaces_source, each.start)
@@ -82,6 +83,7 @@ class Pruning:
                 start, end = place(each.start, each.end)
                 source.add(replace(each, start=start, end=end)).replaces_source &= is_exact
         source.binaries += inner.binaries
+        source.computed += inner.computed
         if not derived.is_guess:
             for action in inner.actions:
                 start, end = place(action.start, action.end)

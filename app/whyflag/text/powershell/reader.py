@@ -2,15 +2,15 @@
 
 from bisect import bisect_right
 from dataclasses import replace
-from functools import partial
 from typing import get_args
 
 from whyflag.limits import MAX_LAYER_DEPTH, MAX_LAYERS
 from whyflag.schema import Notice
-from whyflag.text.actions import Action
+from whyflag.text.actions import Action, Actions, Wanted
 from whyflag.text.allowance import SHARED_SIZE_LIMIT, SIZE_LIMIT, Allowance
 from whyflag.text.document import SUBMITTED, Code, DecodedLayer, Document, EncodedRegion
 from whyflag.text.indicators.listing import list_indicators
+from whyflag.text.positions import lower_case
 from whyflag.text.powershell import notices
 from whyflag.text.powershell.analysis import analyse
 from whyflag.text.powershell.encoded import encoded_regions
@@ -18,44 +18,58 @@ from whyflag.text.powershell.language import code_lost_in_comment, command_line_
 from whyflag.text.powershell.lexer import plain_punctuation
 from whyflag.text.powershell.regions import Region
 from whyflag.text.powershell.source import Derived, Problem, ProblemKind, Source
-from whyflag.text.powershell.syntax.selection import lower_case, may_hide_something
+from whyflag.text.powershell.syntax.selection import may_hide_something
+from whyflag.text.powershell.vocabulary import words_in
 
 # These layers are most often pieces of a string and not whole scripts, so a `#` in them hides nothing.
 _FRAGMENTS = {"concatenation", "format", "character-codes", "computed"}
+_SPARE_FOR_ACTIONS = 20_000
 _MOST_PROBLEMS = 5  # of each kind
 
 
 def read_powershell(text: str, allowance: Allowance) -> Document:
-    reader = _Reader(text, allowance, with_actions=False)
-    return replace(reader.read(), find_actions=partial(_find_actions, text))
+    return replace(_Reader(text, allowance).read(), find_words=words_in, find_actions=_find_actions)
 
 
-def _find_actions(text: str) -> list[Action]:
-    """This parses every line, which takes several times as long as finding the layers."""
-    reader = _Reader(text, Allowance(len(text)), with_actions=True)
-    reader.read()
-    return reader.actions
+def _find_actions(document: Document, words: frozenset[str] | None) -> Actions:
+    """Reads the text again, and parses more of it. That can bring out layers which the document lacks."""
+    allowance = Allowance(len(document.text), document.spare_used + _SPARE_FOR_ACTIONS)
+    reader = _Reader(document.text, allowance, Wanted(words))
+    reader.read_layers()
+    numbers = {each.text: number for number, each in reversed(list(enumerate(document.layers)))}
+    found = []
+    for action in reader.actions:
+        layer, start, end = action.layer, action.start, action.end
+        while layer != SUBMITTED and (region := reader.document.layers[layer]).text not in numbers:
+            layer, start, end = region.parent, region.start, region.end
+        layer = layer if layer == SUBMITTED else numbers[region.text]
+        found.append(action._replace(layer=layer, start=start, end=end))
+    return Actions(found, all(problem.kind != "too-complex" for _, problem in reader.problems))
 
 
 class _Reader:
-    def __init__(self, text: str, allowance: Allowance, with_actions: bool) -> None:
-        self._document, self._allowance, self._with_actions = Document(text), allowance, with_actions
+    def __init__(self, text: str, allowance: Allowance, wanted: Wanted | None = None) -> None:
+        self.document, self._allowance, self._wanted = Document(text), allowance, wanted
         self._texts: set[str] = set()  # of the layers so far
         self._unplaced: dict[str, Source] = {}  # code that was run, by its text, until a layer holds it
         self._binaries: list[tuple[int, bytes]] = []
-        self._problems: list[tuple[int, Problem]] = []
+        self.problems: list[tuple[int, Problem]] = []
         self.actions: list[Action] = []
 
-    def read(self) -> Document:
-        document, allowance = self._document, self._allowance
+    def read_layers(self) -> Source:
+        document = self.document
         root = _source_of(document.text)
         if root.form == "script" and (comment := code_lost_in_comment(document.text)) is not None:
             root.problems[Problem("hidden", comment)] = None
             root.plain_until, root.has_lost_line_breaks = len(document.text), True
         self._read_layer(root, SUBMITTED, 0)
+        return root
+
+    def read(self) -> Document:
+        document, allowance, root = self.document, self._allowance, self.read_layers()
         lists = {"external-if-called": document.warnings, "downloaded": document.downloaded}
         for kind in get_args(ProblemKind):
-            problems = [each for each in self._problems if each[1].kind == kind][:_MOST_PROBLEMS]
+            problems = [each for each in self.problems if each[1].kind == kind][:_MOST_PROBLEMS]
             lists.get(kind, document.unread).extend(notices.of_problems(document, problems))
         if allowance.needs_more_spare or allowance.exceeded:
             document.unread.append(SHARED_SIZE_LIMIT if allowance.needs_more_spare else SIZE_LIMIT)
@@ -69,18 +83,30 @@ class _Reader:
         language = language_of(
             document.text, [each.text for each in document.layers], is_command_line, runs_powershell
         )
-        return replace(document, language=language, spare_used=allowance.spare_used)
+        has_code = any(each.isprintable() and each not in " ;" for each in root.visible[0].lstrip())
+        if not has_code:  # or a model would read invisible characters
+            document.code[SUBMITTED] = Code(" " * len(document.text), [])
+        elif language == "other":
+            document.unread.append(notices.UNKNOWN_LANGUAGE)
+        return replace(
+            document,
+            language=language,
+            spare_used=allowance.spare_used,
+            has_code=has_code,
+            is_command_line=is_command_line,
+        )
 
     def _read_layer(self, source: Source, layer: int, depth: int) -> None:
-        document = self._document
+        document = self.document
         if not source.is_settled:
-            analyse(source, self._allowance, self._with_actions)
-        self._problems += [(layer, each) for each in sorted(source.problems, key=lambda each: each.position)]
+            analyse(source, self._allowance, self._wanted)
+        self.problems += [(layer, each) for each in sorted(source.problems, key=lambda each: each.position)]
         self._binaries += [(layer, each) for each in source.binaries]
-        self.actions += [each._replace(layer=layer) for each in source.actions]
+        if not source.is_fragment:
+            self.actions += [each._replace(layer=layer) for each in source.actions]
         self._unplaced |= {each.text: each.source for each in source.derived if each.source}
         code = source.visible[0]
-        document.code[layer] = Code(code, [])
+        document.code[layer] = Code(code, [], source.computed)
         for region, is_covered in self._regions(source, code):
             inner = self._add_layer(region, layer, depth, is_covered)
             if is_covered:
@@ -114,7 +140,7 @@ class _Reader:
         return sorted(regions, key=lambda pair: (pair[0].end if pair[1] else pair[0].anchor, not pair[1]))
 
     def _add_layer(self, region: Region, parent: int, depth: int, is_covered: bool) -> int | None:
-        layers, text = self._document.layers, region.text
+        layers, text = self.document.layers, region.text
         if region.cut:
             self._leave_unread(notices.CUT_ENCODING)
         if region.data:
@@ -149,14 +175,14 @@ class _Reader:
         """A layer that nothing was seen to run. It may be code all the same."""
         source = _source_of(text)
         if kind in _FRAGMENTS:
-            source.plain_until = len(text)
+            source.plain_until, source.is_fragment = len(text), True
             if source.form == "script" and not may_hide_something(lower_case(plain_punctuation(text))):
                 source.is_settled = True
         return source
 
     def _leave_unread(self, cause: Notice) -> None:
-        if cause not in self._document.unread:
-            self._document.unread.append(cause)
+        if cause not in self.document.unread:
+            self.document.unread.append(cause)
 
 
 def _source_of(text: str) -> Source:

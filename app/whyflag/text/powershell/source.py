@@ -43,12 +43,14 @@ class Source:
     environment: dict[str, str] = field(default_factory=dict)  # what cmd has set for it
     has_lost_line_breaks: bool = False
     is_launched: bool = False  # a script starts it, so it is surely a command line, and no PowerShell
+    is_fragment: bool = False  # a computed string that nothing runs
     is_evaluated: bool = False
     is_settled: bool = False  # its results have been pruned
     runs_powershell: bool = False
     derived: dict[Derived, None] = field(default_factory=dict)  # an ordered set
     problems: dict[Problem, None] = field(default_factory=dict)
     actions: dict[Action, None] = field(default_factory=dict)
+    computed: list[str] = field(default_factory=list)  # the texts of `derived`, before it was pruned
     binaries: list[bytes] = field(default_factory=list)  # computed bytes that are no text
 
     @cached_property

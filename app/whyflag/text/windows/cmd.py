@@ -20,7 +20,7 @@ LAUNCHER = re.compile(
 _COMMAND = re.compile(r'((?:\^(?:\r\n|[\s\S])?|"[^"\r\n]*+"?|>&|[^&|"^\r\n])*+)(\|(?!\|)|[&|\r\n]++|\Z)')
 _CARET = re.compile(r'\^(?:\r?\n)?([\s\S]?)|("[^"\r\n]*+"?)')
 _VARIABLE = re.compile(
-    r"([%!])([^%!:\r\n]{1,100}+)(?::(?:~\s*+([-+]?\d{1,6})\s*+(?:,\s*+([-+]?\d{1,6})\s*+)?|([^=%!]++)=([^%!]*+)))?\1"
+    r"([%!])([^%!:\r\n]{1,100}+)(?::(?:~\s*+([-+]?\d{1,6})\s*+(?:,\s*+([-+]?\d{1,6})\s*+)?|([^=%]++)=([^%!]*+)))?\1"
 )
 _OPENING = re.compile(rf"(?:{_SEPARATORS}|[@(])*+")
 _CALL = re.compile(rf"call{_SEPARATORS}++", re.IGNORECASE)
@@ -30,9 +30,17 @@ _IF = re.compile(
 )
 _FOR = re.compile(
     rf"(?:{_SEPARATORS}|[@(])*+for{_SEPARATORS}++(/l{_SEPARATORS}++)?(%%?\S){_SEPARATORS}++in{_SEPARATORS}*+"
-    rf"\(([^)]*+)\){_SEPARATORS}*+do{_SEPARATORS}*+([^\r\n]*+)",
+    rf"\(([^)]*+)\){_SEPARATORS}*+do{_SEPARATORS}*+(\(\s*?\n[^()]*+\)|[^\r\n]*+)",
     re.IGNORECASE,
 )
+_ESCAPED_FOR = re.compile(r"[ \t,;@(^]*+f\^*+o\^*+r[\s,;^][^\r\n]*+", re.IGNORECASE)
+# A program's name that is cut from a variable, or put together from several, or is a loop's variable.
+_UNRESOLVED_PROGRAM = re.compile(
+    r'"?(?:[^\s%!]*+[%!][^\s%!]++(?:(?<=:~)|[%!]{2})|[%!]\w++:|![^\s!]++!\s*+\Z|%%?[a-zA-Z](?![\w%]))'
+)
+_STREWN = re.compile(r"%\w++%[a-zA-Z]{1,3}+%\w++%[a-zA-Z]{1,3}+[%\s]")
+_NEARBY = 200
+_RUNS_PARSED_TEXT = re.compile(r"for\s++/f\s.*\bdo[\s(@]++(?:call\s++)?%%?[a-z](?!\w)", re.IGNORECASE)
 _ECHO = re.compile(r"echo[\s.,;/]", re.IGNORECASE)
 _BEFORE_AN_OPERATOR = re.compile(r"[^&|\r\n]{0,1000}+")
 
@@ -45,6 +53,7 @@ class Cmd:
         self.commands: list[tuple[str, str | None]] = []  # each with the text that `echo` pipes into it
         self.was_disguised = False  # whether the commands differ from what is written
         self.is_complete = True
+        self.has_unresolved = False  # whether a program that it runs could not be worked out
 
     def run(self, text: str) -> None:
         try:
@@ -73,6 +82,10 @@ class Cmd:
                 self._loop(loop, depth)
                 position = loop.end()
                 continue
+            if (line := _ESCAPED_FOR.match(text, position)) and "^" in line[0]:
+                self.was_disguised, position = True, line.end()
+                self._run(line[0].replace("^", ""), depth + 1)
+                continue
             found = _COMMAND.match(text, position)
             assert found is not None  # it matches the empty string
             command, position = self._resolved(found[1]), found.end()
@@ -97,6 +110,9 @@ class Cmd:
             self._run(piped, depth + 1)
         else:
             self.commands.append((command.strip(), piped))
+            self.has_unresolved |= bool(
+                _UNRESOLVED_PROGRAM.match(command) or _RUNS_PARSED_TEXT.match(command)
+            )
 
     def _loop(self, loop: re.Match[str], depth: int) -> None:
         is_counted, variable, listed, body = loop.groups()
@@ -136,16 +152,28 @@ class Cmd:
         _, name, start, length, old, new = found.groups()
         value = self.variables.get(name.lower(), self._known.get(name.lower()) if start or old else None)
         if value is None:
-            return None
+            if found[1] == "!" or not _breaks_words(found):
+                return None
+            value = ""
         self.was_disguised = True
         self._unused.pop(name.lower(), None)
         if start:
             rest = value[int(start) :]
             return rest[: int(length)] if length else rest
+        if old and old[0] == "*":
+            return re.sub(rf"\A.*?{re.escape(old[1:])}", lambda _: new, value, count=1, flags=re.IGNORECASE)
         if old:
             self._allowance.check_size(len(value) * max(1, len(new)) // len(old))
             return re.sub(re.escape(old), lambda _: new, value, flags=re.IGNORECASE)
         return value
+
+
+def _breaks_words(variable: re.Match[str]) -> bool:
+    """A batch file drops a variable that is not set, so many of them can break up the words of a line."""
+    line, (start, end) = variable.string, variable.span()
+    around = line[start - 1 : start] + line[end : end + 1]
+    is_strewn = _STREWN.search(line, max(0, start - _NEARBY), end + _NEARBY) is not None
+    return variable[2].isalnum() and (is_strewn or (len(around) == 2 and around.isalpha()))
 
 
 def _launched(text: str, position: int) -> str | None:

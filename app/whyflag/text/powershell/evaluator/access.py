@@ -15,13 +15,16 @@ from whyflag.text.powershell.evaluator.values import (
     Type,
     Unknown,
     Value,
+    partly_known,
     unknown_from,
 )
+from whyflag.text.powershell.evaluator.variables import UNSET
 from whyflag.text.powershell.syntax import nodes as n
 
 _RUNS_CODE = ("invokescript", "addscript")
 _STARTS_PROGRAM = ("start", "shellexecute")
 _RUNS_COMMAND_LINE = ("run", "exec", "create", "start")
+_LONGEST_PLAIN_ARGUMENT = 120
 _FINDS_COMMAND = ("getcommand", "getcmdlet", "getcmdlets", "getcommands", "getcommandname")
 _DECODES = ("getstring", "frombase64string", "transformfinalblock", "tochar")
 _FILLS_ARGUMENT = ("read", "copy", "copyto", "blockcopy", "nextbytes", "transformblock", "sort", "reverse")
@@ -89,6 +92,7 @@ class Access(Expressions, ABC):
                 return statics.get_static(target.name, name)
             return self.allowance.sized(members.get_property(target, name, self.allowance))
         except FAILURES:
+            self.failures += 1
             return unknown_from([], is_obscure=isinstance(target, str))
 
     def _call(self, target: Value, name: Value, written: list[n.Node], node: n.Access) -> Value:
@@ -114,6 +118,13 @@ class Access(Expressions, ABC):
         if type(target) is Unknown or any(type(each) is Unknown for each in arguments):
             return self._not_modelled(target, name, written, call, mark, obscures)
         self.variables.version += not isinstance(target, str)
+        self.variables.growth += isinstance(target, list | members.StringBuilder)
+        if (
+            target == Type("environment")
+            and "environmentvariable" in name
+            and type(arguments and arguments[0]) is str
+        ):
+            return self._environment_variable(name, *arguments[:2])
         if (
             isinstance(target, Type | members.Regex)
             and arguments
@@ -134,6 +145,21 @@ class Access(Expressions, ABC):
                 target, name, written, call, mark, is_ours and not isinstance(target, dict | list)
             )
 
+    def _environment_variable(self, method: str, written: str, value: Value = None) -> Value:
+        def get(name: str) -> Value:
+            return self.variables.get(f"env:{name.lower()}", is_global=True)
+
+        if method == "expandenvironmentvariables":
+            parts = [self.text_of(get(each)) if n % 2 else each for n, each in enumerate(written.split("%"))]
+            return (
+                partly_known(parts) if Unknown in map(type, parts) else self.attempt(self._joined, "", parts)
+            )
+        if method == "getenvironmentvariable":
+            return unknown_from([], origin=f".{method}") if get(written) is UNSET else get(written)
+        if method == "setenvironmentvariable":
+            self.variables.set(f"env:{written.lower()}", self.text_of(value), is_global=True)
+        return UNKNOWN if method.startswith("get") else None
+
     def _call_on_code(self, target: Value, name: str, call: Call) -> Value:
         """The methods that compile or run code. NotImplemented for any other."""
         first, *rest = call.positional or [None]
@@ -150,8 +176,13 @@ class Access(Expressions, ABC):
             return collected(
                 self.invoke(target, Call(call.node, list(items_of(first)) if not rest else call.positional))
             )
+        if name == "expandstring" and isinstance(first, str):
+            blocks = self.compile(f'@"\n{first}\n"@', call.data or call.node)
+            return collected(self.invoke(blocks[0], Call(call.node))) if blocks else UNKNOWN
         if name in _FINDS_COMMAND and isinstance(first, str):
             return collected(self.call_command("get-command", Call(call.node, [to_text(first)])))
+        if name == "foreach" and isinstance(first, Type):
+            return self.converted(f"{first.name}[]", target)
         if name in ("foreach", "where") and isinstance(first, ScriptBlock):
             command = "foreach-object" if name == "foreach" else "where-object"
             return collected(
@@ -164,6 +195,11 @@ class Access(Expressions, ABC):
     ) -> Unknown:
         self.effects += 1
         del self.inputs[mark:]
+        # A method that is given bytes or a long text may well be a decoder.
+        obscures |= any(
+            isinstance(each, str | bytearray) and len(each) > _LONGEST_PLAIN_ARGUMENT
+            for each in call.positional
+        ) and isinstance(target, Type)
         result = unknown_from([target, *call.positional], obscures, origin=f".{name}")
         for node, value in zip(written, call.positional, strict=True):
             self.record_bytes(node, value)

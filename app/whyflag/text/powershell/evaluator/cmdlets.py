@@ -1,5 +1,6 @@
 """The cmdlets that compute, or that run code. Each gets its parameters by their full names."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from whyflag.text.powershell.evaluator.access import CommandInfo
 from whyflag.text.powershell.evaluator.ciphers import SecureString, open_secure_string
 from whyflag.text.powershell.evaluator.conversions import is_true, items_of, to_integer, to_text
 from whyflag.text.powershell.evaluator.machine import Call, Machine, Output, ScriptBlock, collected, emit
-from whyflag.text.powershell.evaluator.members import get_property
+from whyflag.text.powershell.evaluator.members import STRING_METHODS, call_method, get_property
 from whyflag.text.powershell.evaluator.operators import join, like
 from whyflag.text.powershell.evaluator.values import (
     FAILURES,
@@ -71,7 +72,12 @@ def _for_each(machine: Machine, call: Call, given: Given) -> Output:
     items = call.piped if call.piped is not None else [given.get("inputobject", UNKNOWN)]
     blocks = [each for each in [*call.positional, call.named.get("process")] if isinstance(each, ScriptBlock)]
     if not blocks:
-        return [get_property(each, to_text(call.positional[0]).lower(), machine.allowance) for each in items]
+        name, *arguments = call.positional
+        return [
+            each
+            for item in items
+            for each in items_of(_member(machine, item, to_text(name).lower(), arguments))
+        ]
     begin = call.named.get("begin") or (blocks.pop(0) if len(blocks) > 1 else None)
     end = call.named.get("end") or (blocks.pop() if len(blocks) > 1 else None)
     output = (
@@ -81,6 +87,33 @@ def _for_each(machine: Machine, call: Call, given: Given) -> Output:
     return output + (
         machine.invoke(end, Call(call.node), in_new_scope=False) if isinstance(end, ScriptBlock) else []
     )
+
+
+def _member(machine: Machine, item: Value, name: str, arguments: list[Value]) -> Value:
+    """As in `| % Length` or `| % Repl* 'a' 'b'`."""
+    name = _matching(name, STRING_METHODS)
+    if arguments or name in STRING_METHODS:
+        return machine.allowance.sized(call_method(item, name, arguments, machine.allowance))
+    return get_property(item, name, machine.allowance)
+
+
+def _from_json(machine: Machine, call: Call, given: Given) -> Output:
+    text = to_text(given.get("inputobject", call.piped), "\n")
+    machine.allowance.take_steps(len(text) // 4)
+    return list(
+        items_of(json.loads(text, object_pairs_hook=lambda pairs: {key.lower(): each for key, each in pairs}))
+    )
+
+
+def _from_string_data(machine: Machine, call: Call, given: Given) -> Output:
+    pairs = (each.partition("=") for each in to_text(given.get("stringdata", call.piped), "\n").splitlines())
+    return [machine.allowance.sized({key.strip().lower(): value.strip() for key, _, value in pairs})]
+
+
+def _add_member(machine: Machine, call: Call, given: Given) -> Output:
+    (owner,) = call.piped or [given["inputobject"]]
+    owner[to_text(given["name"]).lower()] = given["value"]
+    return [owner] * ("passthru" in given)
 
 
 def _where(machine: Machine, call: Call, given: Given) -> Output:
@@ -112,6 +145,8 @@ def _write_output(machine: Machine, call: Call, given: Given) -> Output:
 def _new_object(machine: Machine, call: Call, given: Given) -> Output:
     name = type_name(to_text(given.get("comobject") or given["typename"]))
     arguments = given.get("argumentlist", [])
+    if name in ("psobject", "pscustomobject", "object"):
+        return [dict(given.get("property", {}))]
     arguments = arguments if type(arguments) is list else [arguments]
     machine.note("type", name, Call(call.node, arguments))
     try:
@@ -216,6 +251,12 @@ CMDLETS: dict[str, Callable[[Machine, Call, Given], Output]] = {
     "select-object": _select,
     "write-output": _write_output,
     "out-string": lambda machine, call, _: [join("\r\n", call.piped, machine.allowance)],
+    "join-string": lambda machine, call, given: [
+        join(to_text(given.get("separator")), call.piped, machine.allowance)
+    ],
+    "convertfrom-json": _from_json,
+    "convertfrom-stringdata": _from_string_data,
+    "add-member": _add_member,
     "out-null": lambda *_: [],
     "start-sleep": lambda *_: [],
     "new-object": _new_object,

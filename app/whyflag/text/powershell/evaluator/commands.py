@@ -50,7 +50,8 @@ class Commands(Access, ABC):
             tails = {each.rpartition(HOLE)[2] for each in written.texts}
             if written.is_obscure and not all("\\" in tail for tail in tails):
                 self.report("unresolved", call.node)
-            written = tails.pop() if len(tails) == 1 and "\\" in min(tails) else ""
+            runners = [each for each in written.texts if self._resolved(each) == "invoke-expression"]
+            written = tails.pop() if len(tails) == 1 and "\\" in min(tails) else min(runners, default="")
         name = self._resolved(written)
         if function := self.functions.get(name):
             _bind(call, arguments, declared_parameters(function.body))
@@ -86,7 +87,11 @@ class Commands(Access, ABC):
                 self.invoke_perhaps(value)
         # What a command gives is no more obscure for its arguments being so.
         origins = unknown_from([call.piped, *(value for _, value in arguments)], origin=name).origins
-        return [Unknown(is_obscure=unknown_from([call.piped]).is_obscure, origins=origins)]
+        # But text that is piped into it may be decoded by it.
+        is_obscure = unknown_from([call.piped]).is_obscure or any(
+            type(each) is str for each in (call.piped or ())[:1]
+        )
+        return [Unknown(is_obscure=is_obscure, origins=origins)]
 
 
 def declared_parameters(block: n.Block) -> dict[str, bool]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from whyflag.text.powershell.evaluator.commands import Commands, declared_parameters
 from whyflag.text.powershell.evaluator.conversions import is_true, items_of
-from whyflag.text.powershell.evaluator.machine import Call, JumpError, Output, ScriptBlock, emit
+from whyflag.text.powershell.evaluator.machine import Call, JumpError, Output, ScriptBlock
 from whyflag.text.powershell.evaluator.values import (
     OBSCURE,
     UNKNOWN,
@@ -30,6 +30,7 @@ class Control(Commands, ABC):
     _may_have_jumped = ""  # the keyword of a jump in a branch that may have run
     _calls: tuple[n.Block, ...] = ()  # the functions in progress
     _rounds_with_effects = 0
+    _last_try_is_known = False  # nothing in it could have thrown
 
     def run_block(self, block: n.Block, output: Output) -> None:
         block.was_run = True
@@ -59,7 +60,9 @@ class Control(Commands, ABC):
 
         changes = self.variables.try_out(attempt)
         if own:
-            output.append(unknown_from(own))
+            output.append(
+                either([own[0], UNKNOWN]) if len(own) == 1 and type(own[0]) is str else unknown_from(own)
+            )
         return changes
 
     def _holds(self, condition: n.Node | None) -> Value:
@@ -138,10 +141,13 @@ class Control(Commands, ABC):
     ) -> None:
         """`rounds` says False when it is not known how many more there are. One then stands for them all."""
         effects, outer_jump, self._may_have_jumped = self.effects, self._may_have_jumped, ""
+        growth = self.variables.growth
         try:
             for number, is_certain in enumerate(rounds):
-                self._rounds_with_effects += self.effects > effects
-                is_ordinary = self.effects > effects and (
+                has_only_effects = self.effects > effects and self.variables.growth == growth
+                growth = self.variables.growth
+                self._rounds_with_effects += has_only_effects
+                is_ordinary = has_only_effects and (
                     number >= _MOST_ROUNDS_WITH_EFFECTS
                     or self._rounds_with_effects > _MOST_ROUNDS_WITH_EFFECTS_IN_ALL
                 )
@@ -163,18 +169,13 @@ class Control(Commands, ABC):
             self._may_have_jumped = "return" if self._may_have_jumped == "return" else outer_jump
 
     def invoke_for_each(self, block: ScriptBlock, items: Output) -> Output:
-        def body(output: Output) -> None:
-            try:
-                self.run_block(block.body, output)
-            except JumpError as jump:
-                if jump.keyword != "return":  # which only ends this item
-                    raise
-
         output: Output = []
         outer, self.results, scope = self.results, block.results, self.variables.scopes[-1]
         current = self.variables.get("_")
         try:
-            self._for_each(items, partial(scope.__setitem__, "_"), body, output)
+            self._for_each(
+                items, partial(scope.__setitem__, "_"), partial(self._run_for_item, block.body), output
+            )
         finally:
             self.results, scope["_"] = outer, current
         return output
@@ -227,7 +228,7 @@ class Control(Commands, ABC):
             target = declared.target if isinstance(declared, n.Assignment) else declared
             if name in call.named or (unnamed and not is_switch):
                 self.assign(target, call.named[name] if name in call.named else unnamed.pop(0))
-            elif piped:
+            elif piped and (name == block.piped_parameter or not block.piped_parameter):
                 self.assign(target, piped[0] if len(piped) == 1 else UNKNOWN)
             elif isinstance(declared, n.Assignment):
                 self.evaluate(declared)
@@ -266,9 +267,29 @@ class Control(Commands, ABC):
     def run_section(self, node: n.Section, output: Output) -> None:
         piped = self.variables.get("input")
         if node.keyword == "process" and isinstance(piped, list) and piped:
-            emit(self.invoke_for_each(ScriptBlock(node.body, self.results), piped), output)
+            receiver = self._calls[-1].piped_parameter if self._calls else ""
+            self._for_each(
+                piped, partial(self._receive, receiver), partial(self._run_for_item, node.body), output
+            )
+        elif node.keyword == "catch" and self._last_try_is_known:
+            return
+        elif node.keyword == "catch":
+            self.variables.merge([{}, self._perhaps(partial(self.run_block, node.body), output)])
         else:
+            doubts = self.effects + self.failures
             self.run_block(node.body, output)
+            self._last_try_is_known = self.effects + self.failures == doubts
+
+    def _receive(self, parameter: str, item: Value) -> None:
+        for name in filter(None, ("_", parameter)):
+            self.variables.set(name, item)
+
+    def _run_for_item(self, block: n.Block, output: Output) -> None:
+        try:
+            self.run_block(block, output)
+        except JumpError as jump:
+            if jump.keyword != "return":  # which only ends this item
+                raise
 
 
 def _after_any_rounds(values: list[Value]) -> Value:

@@ -88,7 +88,7 @@ def is_true(value: Value) -> bool:
         raise CannotEvaluateError
     if isinstance(value, list | bytearray):
         return len(value) > 1 or (len(value) == 1 and (isinstance(value[0], list) or is_true(value[0])))
-    return isinstance(value, dict) or bool(value)
+    return isinstance(value, dict) or (value != "\0" if type(value) is Char else bool(value))
 
 
 def cast(name: str, value: Value) -> Value:

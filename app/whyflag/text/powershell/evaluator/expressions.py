@@ -4,8 +4,8 @@ from abc import ABC
 from itertools import groupby
 
 from whyflag.text.powershell.evaluator import operators
-from whyflag.text.powershell.evaluator.conversions import items_of, to_integer, to_text
-from whyflag.text.powershell.evaluator.machine import Call, Machine, Output, collected
+from whyflag.text.powershell.evaluator.conversions import items_of, to_char, to_integer, to_text
+from whyflag.text.powershell.evaluator.machine import Call, Machine, Output, ScriptBlock, collected
 from whyflag.text.powershell.evaluator.members import key_of
 from whyflag.text.powershell.evaluator.statics import cast_to
 from whyflag.text.powershell.evaluator.values import (
@@ -13,6 +13,7 @@ from whyflag.text.powershell.evaluator.values import (
     OBSCURE,
     UNKNOWN,
     CannotEvaluateError,
+    Char,
     Object,
     Type,
     Unknown,
@@ -21,9 +22,10 @@ from whyflag.text.powershell.evaluator.values import (
     unknown_from,
 )
 from whyflag.text.powershell.evaluator.variables import UNSET
-from whyflag.text.powershell.names import USUAL_ENVIRONMENT
+from whyflag.text.powershell.names import USUAL_PLACES
 from whyflag.text.powershell.syntax import nodes as n
 
+_KEPT_TYPES = ("string", "int", "byte", "char", "char[]", "byte[]")
 _PLAIN_TYPES = ("string", "object", "psobject")
 
 
@@ -36,7 +38,7 @@ class Expressions(Machine, ABC):
             held := self.results.step_in(node.name, value, node.name == self._updating)
         ):
             self.inputs.append((self.results, held))
-        elif value is UNSET and node.name in USUAL_ENVIRONMENT:
+        elif value is UNSET and node.name in USUAL_PLACES:
             return unknown_from([], origin=f"${node.name}")
         return value
 
@@ -44,8 +46,8 @@ class Expressions(Machine, ABC):
         mark, parts = len(self.inputs), []
         for place, part in enumerate(node.parts):
             value = part if isinstance(part, str) else self.evaluate(part)
-            if value is UNSET and _is_inside_a_word(node.parts, place):
-                continue  # an empty variable that is there to break the word up
+            if value is UNSET and place and _breaks_a_word(*node.parts[place - 1 : place + 2 : 2]):
+                continue
             parts.append(self.text_of(value))
         is_known = not any(type(each) is Unknown for each in parts)
         value = self.attempt(operators.join, "", parts, self.allowance) if is_known else partly_known(parts)
@@ -65,6 +67,11 @@ class Expressions(Machine, ABC):
     def cast(self, node: n.Cast) -> Value:
         mark, value = len(self.inputs), self.evaluate(node.operand)
         converted = self.converted(node.type_name, value)
+        if node.type_name == "ref":  # whoever gets it can change the variable
+            self.assign(node.operand, unknown_from([value], is_obscure=isinstance(value, str)))
+        if type(converted) is Unknown and node.type_name in ("byte", "int", "char"):
+            for results, each in self.inputs[mark:]:  # such as "0x$_", which says nothing by itself
+                results.supersede(each, each.text)
         if node.type_name in ("string", "char[]") and not isinstance(value, str):
             self.record(node, converted, mark)
         if self.with_actions and "." in node.type_name:
@@ -95,9 +102,17 @@ class Expressions(Machine, ABC):
     def chain(self, node: n.Chain) -> Value:
         mark, value = len(self.inputs), self.evaluate(node.first)
         operands = [(node.first, value)]
-        for name, right in node.rest:
-            operands.append((right, self.evaluate(right)))
-            value = self.binary(name, value, operands[-1][1])
+        for place, (name, right) in enumerate(node.rest, start=1):
+            operand = self.evaluate(right)
+            if operand is UNSET and name == "+" and place < len(node.rest):
+                following = node.rest[place][1]
+                operand = (
+                    ""
+                    if isinstance(following, n.Constant) and _breaks_a_word(value, following.value)
+                    else operand
+                )
+            operands.append((right, operand))
+            value = self.binary(name, value, operand)
         self.record(node, value, mark)
         if type(value) is Unknown and len(operands) > 2 and all(name == "+" for name, _ in node.rest):
             self._record_known_runs(operands)
@@ -125,6 +140,11 @@ class Expressions(Machine, ABC):
             and any(type(each) is Unknown for each in items_of(right)[:50])
         ):
             return self._partly_formatted(left, right)
+        elif name in ("-match", "-imatch", "-cmatch") and not isinstance(left, list):
+            groups = self.attempt(operators.first_match, left, right, name != "-cmatch", self.allowance)
+            if groups is not None:
+                self.variables.set("matches", groups)
+            return groups if type(groups) is Unknown else groups is not None
         obscures = (
             name == "-bxor" or (name == "-join" and right == "") or (name == "-as" and right == Type("char"))
         )
@@ -186,8 +206,17 @@ class Expressions(Machine, ABC):
     def assign(self, target: n.Node, value: Value) -> Value:
         match target:
             case n.Variable():
+                declared = self.variables.scopes[0 if target.is_global else -1].get(f"[]{target.name}")
+                value = self.converted(declared, value) if type(declared) is str else value
                 self.variables.set(target.name, value, target.is_global)
+                if isinstance(value, ScriptBlock) and target.name.startswith("function:"):
+                    self.functions[target.name.removeprefix("function:")] = value
             case n.Cast():
+                if isinstance(
+                    target.operand, n.Variable
+                ):  # it keeps this type, under a name that no variable has
+                    kept = target.type_name if target.type_name in _KEPT_TYPES else None
+                    self.variables.scopes[-1][f"[]{target.operand.name}"] = kept
                 return self.assign(target.operand, self.converted(target.type_name, value))
             case n.Array():
                 items = [value] * len(target.items) if type(value) is Unknown else list(items_of(value))
@@ -207,6 +236,7 @@ class Expressions(Machine, ABC):
         if isinstance(step, n.Member) and isinstance(key, str):
             self.note("property", member_name(owner, key.lower()), Call(target, [value]), owner)
         self.variables.version += type(value) is not Unknown
+        self.variables.growth += isinstance(owner, list | bytearray) and type(value) is not Unknown
         if type(owner) is not Unknown and not isinstance(owner, Type):
             outcome = self.attempt(_store, owner, key, [value])
             if type(outcome) is Unknown and isinstance(target.target, n.Variable):
@@ -225,11 +255,17 @@ def _store(owner: Value, key: Value, boxed: list[Value]) -> None:
     elif isinstance(owner, Object):
         owner.set(key_of(key), value)
     elif isinstance(owner, list | bytearray):
-        owner[to_integer(key)] = to_integer(value) if isinstance(owner, bytearray) else value
+        if isinstance(owner, bytearray):
+            value = to_integer(value)
+        elif type(owner[0]) is type(owner[-1]) is Char and type(value) is not Unknown:
+            value = to_char(value)
+        owner[to_integer(key)] = value
     else:
         raise CannotEvaluateError
 
 
-def _is_inside_a_word(parts: list[n.Node | str], place: int) -> bool:
-    before, after = (parts[each] if 0 <= each < len(parts) else None for each in (place - 1, place + 1))
-    return isinstance(before, str) and isinstance(after, str) and before[-1].isalpha() and after[0].isalpha()
+def _breaks_a_word(before: object, after: object = None) -> bool:
+    """Whether a variable that nothing sets, between these texts, is only there to split a word or a URL."""
+    if not (isinstance(before, str) and isinstance(after, str) and before and after):
+        return False
+    return (before[-1].isalpha() and after[0].isalpha()) or before[-1] + after[0] in (":/", "p:", "s:")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from whyflag.text.actions import Wanted
 from whyflag.text.allowance import Allowance, OverBudgetError
 from whyflag.text.powershell.evaluator.control import Control
 from whyflag.text.powershell.evaluator.machine import Call, JumpError, Output, ScriptBlock, collected, emit
@@ -33,13 +34,13 @@ _HOLE_AS_STATEMENT = re.compile(rf"(?:\A|[;\r\n])\s*+{HOLE}[\s{HOLE}]*+(?:\Z|;|(
 
 
 def evaluate_script(
-    source: Source, allowance: Allowance, *, with_actions: bool = False, code: str | None = None
+    source: Source, allowance: Allowance, wanted: Wanted | None = None, code: str | None = None
 ) -> None:
     """Fills in what is found. `code` replaces the visible code if parts of that were read another way."""
     source.is_evaluated = True
-    selection = Selection(code or source.visible[0], is_whole=with_actions)
+    selection = Selection(code or source.visible[0], wanted)
     if selection:
-        Interpreter(Results(source), allowance, source.environment, with_actions).run_script(selection, code)
+        Interpreter(Results(source), allowance, source.environment, wanted).run_script(selection, code)
 
 
 class Interpreter(Control):
@@ -105,7 +106,7 @@ class Interpreter(Control):
             self.report("downloaded", node)
         elif isinstance(text, Unknown) and text.is_obscure:
             self.report("unresolved", node)
-        elif isinstance(text, Unknown) and any(_HOLE_AS_STATEMENT.search(each) for each in texts):
+        elif isinstance(text, Unknown) and any(map(_may_hide_code, texts)):
             self.report("external-if-called" if self._is_in_unused_function else "external", node)
         blocks = []
         for each in texts:
@@ -122,7 +123,7 @@ class Interpreter(Control):
             self.results.source.add(
                 Derived(kind, node.start, node.end, source.text, is_partial=HOLE in text, source=source)
             )
-            selection = Selection(source.visible[0], is_whole=self.with_actions, is_run=True)
+            selection = Selection(source.visible[0], self.wanted, is_run=True)
             self._compiled[key] = self._parse(Results(source), selection)
         return self._compiled[key]
 
@@ -175,9 +176,20 @@ class Interpreter(Control):
             self.run(node.value, output)
         raise JumpError(node.keyword)
 
+    def _unparsed(self, node: n.Unparsed) -> Value:
+        self.failures += 1
+        return UNKNOWN
+
     def _type(self, node: n.TypeName) -> Value:
         self.note("type", node.name, Call(node))
         return Type(node.name)
+
+
+def _may_hide_code(text: str) -> bool:
+    """Whether an unknown part is a whole statement, or must hold the other quote of a string."""
+    return HOLE in text and bool(
+        _HOLE_AS_STATEMENT.search(text) or text.count("'") % 2 or text.count('"') % 2
+    )
 
 
 _EXPRESSIONS: dict[type[n.Node], Callable[[Interpreter, Any], Value]] = {
@@ -195,7 +207,7 @@ _EXPRESSIONS: dict[type[n.Node], Callable[[Interpreter, Any], Value]] = {
     n.Template: Interpreter.template,
     n.TypeName: Interpreter._type,
     n.Unary: Interpreter.unary,
-    n.Unparsed: lambda self, node: UNKNOWN,
+    n.Unparsed: Interpreter._unparsed,
 }
 _STATEMENTS: dict[type[n.Node], Callable[[Interpreter, Any, Output], None]] = {
     n.ForEach: Interpreter.run_for_each,

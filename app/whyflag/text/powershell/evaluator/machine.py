@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from whyflag.text.actions import UNKNOWN_PART, Action, ActionKind
+from whyflag.text.actions import UNKNOWN_PART, Action, ActionKind, Wanted
 from whyflag.text.allowance import Allowance
 from whyflag.text.powershell.evaluator.conversions import to_text
 from whyflag.text.powershell.evaluator.results import Results, literal_kind
@@ -73,14 +73,16 @@ class JumpError(Exception):
 
 class Machine(ABC):
     def __init__(
-        self, results: Results, allowance: Allowance, environment: Mapping[str, str], with_actions: bool
+        self, results: Results, allowance: Allowance, environment: Mapping[str, str], wanted: Wanted | None
     ) -> None:
-        self.results, self.allowance, self.with_actions = results, allowance, with_actions
+        self.results, self.allowance, self.wanted = results, allowance, wanted
+        self.with_actions = wanted is not None
         self.variables = Variables(environment, allowance)
         self.functions: dict[str, ScriptBlock] = {}
         self.aliases: dict[str, str] = {}
         # The results that the expressions in progress have used.
         self.inputs: list[tuple[Results, Derived]] = []
+        self.failures = 0  # counts the operations that gave no known value, and a `throw`
         self.compilations = 0
         self.command_lines: set[tuple[Results, int, str]] = set()  # those that have been followed
         self.effects = 0  # counts what was not modelled, such as commands
@@ -119,10 +121,12 @@ class Machine(ABC):
         """With `obscures`, the operation is one that decoders use, and ordinary scripts seldom do."""
         for operand in operands:
             if type(operand) is Unknown:
+                self.failures += 1
                 return unknown_from(operands, obscures)
         try:
             return self.allowance.sized(operation(*operands))
         except FAILURES:
+            self.failures += 1
             # A failure on known text or numbers may be a decoder that is not modelled.
             items = (each for operand in operands for each in few_items(operand))
             is_ordinary = any(each is None or type(each) in (Unknown, dict) for each in items)
@@ -132,6 +136,9 @@ class Machine(ABC):
         """`value` was computed from the results in `inputs` after `mark`."""
         if type(value) is Unknown:
             del self.inputs[mark:]
+            for text in value.texts:  # each address that a branch could have given
+                if HOLE not in text and "://" in text and len(value.texts) > 1:
+                    self.results.record(node, text, "computed", False)
             return
         if (
             type(value) is list
@@ -193,6 +200,8 @@ class Machine(ABC):
             text = str(value)[:_LONGEST_SHOWN].lower()
             self.allowance.steps -= len(text) // 256
             return text
+        if isinstance(value, bytearray):
+            return "<bytes>"
         return "" if value is None else value.name if isinstance(value, Type) else UNKNOWN_PART
 
 

@@ -1,8 +1,10 @@
 """The properties, methods and items of strings, numbers and arrays."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partialmethod
 from typing import Any
 
 from whyflag.text.allowance import Allowance
@@ -12,6 +14,7 @@ from whyflag.text.powershell.evaluator.patterns import Pattern
 from whyflag.text.powershell.evaluator.values import CannotEvaluateError, Char, Object, Value
 
 _SIGNATURES = {"insert": "string Insert(int startIndex, string value)"}  # scripts take letters from it
+_NORMAL_FORMS: dict[str, Any] = {"formc": "NFC", "formd": "NFD", "formkc": "NFKC", "formkd": "NFKD"}
 _REMOVE_EMPTY = ("removeemptyentries", "1")
 
 
@@ -30,6 +33,17 @@ class StringBuilder(Object):
         self.size += len(self.pieces[-1])
         self.allowance.check_size(self.size)
         return self
+
+    def get(self, name: str) -> Value:
+        return {"length": len(self.text())}[name]
+
+    def _change(self, method: str, *arguments: Value) -> "StringBuilder":
+        text = self.allowance.sized(call_method(self.text(), method, list(arguments), self.allowance))
+        self.pieces, self.size = [text], len(text)
+        return self
+
+    call_replace, call_insert = partialmethod(_change, "replace"), partialmethod(_change, "insert")
+    call_remove = partialmethod(_change, "remove")
 
     def call_appendline(self, value: Value = "") -> "StringBuilder":
         return self.call_append(value).call_append("\r\n")
@@ -105,7 +119,9 @@ def get_property(target: Value, name: str, allowance: Allowance) -> Value:
         return target.get(name)
     if isinstance(target, dict):
         return (
-            target[name] if name in target else {"count": len(target), "values": list(target.values())}[name]
+            target[name]
+            if name in target
+            else {"count": len(target), "keys": list(target), "values": list(target.values())}[name]
         )
     if name in ("length", "count"):
         is_counted = isinstance(target, list | bytearray) or (isinstance(target, str) and name == "length")
@@ -135,8 +151,10 @@ def call_method(target: Value, name: str, arguments: list[Value], allowance: All
                 len(target) + growth if name == "replace" else to_integer(arguments[0]),
                 is_decoded=name == "replace",
             )
-        return _STRING_METHODS[name](str.__str__(target), *arguments)
-    if not isinstance(target, list | bytearray):
+        return STRING_METHODS[name](str.__str__(target), *arguments)
+    if isinstance(target, dict):
+        return _TABLE_METHODS[name](target, key_of(arguments[0]), *arguments[1:])
+    if not isinstance(target, list | bytearray) or not (target or name in _ARRAY_METHODS):
         raise CannotEvaluateError
     if name in _ARRAY_METHODS:
         allowance.take_steps(0 if name == "add" else len(target) // 16)
@@ -172,6 +190,8 @@ def _replace(text: str, old: Value, new: Value) -> str:
 
 def _split(text: str, *arguments: Value) -> list[str]:
     """Windows PowerShell splits at each character of a string, and pwsh at the whole, if it is there."""
+    if len(arguments) == 2 and type(arguments[1]) is int and arguments[1] > 1:
+        return text.split(to_text(arguments[0]), arguments[1] - 1)
     given = [
         each for each in arguments if to_text(each).lower() not in (*_REMOVE_EMPTY, "none", "0")
     ] or arguments[:1]
@@ -188,7 +208,7 @@ def _characters(arguments: tuple[Value, ...]) -> str | None:
     return "".join(to_text(each, "") for each in arguments)[:100] or None
 
 
-_STRING_METHODS: dict[str, Callable[..., Value]] = {
+STRING_METHODS: dict[str, Callable[..., Value]] = {
     "replace": _replace,
     "split": _split,
     "substring": _substring,
@@ -212,14 +232,29 @@ _STRING_METHODS: dict[str, Callable[..., Value]] = {
     "equals": lambda text, other: text == other,
     "padleft": lambda text, width, fill=" ": text.rjust(to_integer(width), fill),
     "padright": lambda text, width, fill=" ": text.ljust(to_integer(width), fill),
-    "normalize": lambda text: text,
+    "normalize": lambda text, form="formc": unicodedata.normalize(_NORMAL_FORMS[to_text(form).lower()], text),
     "clone": lambda text: text,
+}
+_TABLE_METHODS: dict[str, Callable[..., Value]] = {
+    "add": dict.__setitem__,
+    "set_item": dict.__setitem__,
+    "get_item": dict.get,
+    "item": dict.get,
+    "containskey": dict.__contains__,
+    "contains": dict.__contains__,
 }
 _ARRAY_METHODS: dict[str, Callable[..., Value]] = {
     "add": lambda items, new: items.append(new),
     "addrange": lambda items, new: items.extend(items_of(new)),
     "toarray": lambda items: items[:],
     "clone": lambda items: items[:],
+    "insert": lambda items, at, new: items.insert(to_integer(at), new),
+    "removeat": lambda items, at: items.__delitem__(to_integer(at)),
+    "clear": lambda items: items.clear(),
+    "enqueue": lambda items, new: items.append(new),
+    "dequeue": lambda items: items.pop(0),
+    "push": lambda items, new: items.insert(0, new),
+    "pop": lambda items: items.pop(0),
     "reverse": lambda items: items.reverse(),
     "getupperbound": lambda items, _: len(items) - 1,
     "indexof": lambda items, wanted: next(

@@ -105,6 +105,16 @@ def formatted(value: Value, form: str) -> str:
     raise CannotEvaluateError
 
 
+def first_match(
+    text: Value, pattern: Value, ignore_case: bool, allowance: Allowance
+) -> dict[str, str] | None:
+    """What `-match` puts in $Matches."""
+    for found in Pattern(to_text(pattern), allowance, ignore_case).matches(to_text(text)):
+        groups = dict(enumerate([found[0], *found.groups()])) | found.groupdict()
+        return {str(name).lower(): each for name, each in groups.items() if each is not None}
+    return None
+
+
 def like(text: str, wildcard: str) -> bool:
     if len(wildcard) > _LONGEST_WILDCARD or len(text) > 10 * _LONGEST_WILDCARD:
         raise CannotEvaluateError

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -16,9 +17,11 @@ _MOST_REPEATS = 2000  # the product of all counts, since compiling writes them o
 _SECONDS = 0.05
 _SECONDS_PER_CHARACTER = 2e-6
 _CHARACTERS_PER_STEP = 16
+_STEPS_PER_SECOND = 400_000
 _COUNT = re.compile(r"\{([0-9]++)")
-_NOT_DOT_NET = re.compile(r"\(\?[R0-9&+|]|\(\?P|\(\*|\{[^}]*[eids]\s*[<}]")  # recursion and fuzzy matching
-_SUBSTITUTION = re.compile(r"(\$(?:[$&]|[0-9]{1,2}|\{\w++\}))")
+# Recursion, fuzzy matching, and the subtraction of classes, which the two libraries read differently.
+_NOT_DOT_NET = re.compile(r"\(\?[R0-9&+|]|\(\?P|\(\*|\{[^}]*[eids]\s*[<}]|-\[.*\]\]")
+_SUBSTITUTION = re.compile(r"(\$(?:[$&_`']|[0-9]{1,2}|\{\w++\}))")
 
 
 class Pattern:
@@ -37,13 +40,16 @@ class Pattern:
     def matches(self, text: str) -> list[Any]:
         allowance = self._allowance
         allowance.take_steps(len(text) // _CHARACTERS_PER_STEP)
-        found = []
+        found, started = [], time.monotonic()
         try:
             for match in self._compiled.finditer(text, timeout=_SECONDS + _SECONDS_PER_CHARACTER * len(text)):
                 allowance.take_steps(1)
                 found.append(match)
         except (TimeoutError, MemoryError):
-            allowance.take_steps(allowance.steps + 1)  # so that it is not tried again and again
+            allowance.steps = 0  # so that it is not tried again and again
+            allowance.take_steps(1)
+        if (seconds := time.monotonic() - started) > _SECONDS / 10 + _SECONDS_PER_CHARACTER * len(text):
+            allowance.take_steps(int(seconds * _STEPS_PER_SECOND))
         return found
 
     def split(self, text: str, most: int = 0) -> list[str]:
@@ -82,6 +88,10 @@ def _substitution(replacement: str) -> Callable[[Any], str]:
         name = written[1:].strip("{}").replace("&", "0")
         if name == "$":
             return "$"
+        if name in ("_", "`", "'"):
+            return str(
+                match.string[match.end() if name == "'" else 0 : match.start() if name == "`" else None]
+            )
         try:
             return match[int(name) if name.isdigit() else name] or ""
         except IndexError:

@@ -17,6 +17,7 @@ from whyflag.text.windows.arguments import split_arguments
 from whyflag.text.windows.programs import commands_in, is_command_line
 
 _MOST_ARGUMENTS = 500
+_STEPS_PER_ARGUMENT = 20
 
 
 def launch(machine: Machine, name: str, call: Call, arguments: Sequence[tuple[n.Node, Value]]) -> None:
@@ -75,6 +76,7 @@ def _add_command_line(machine: Machine, text: str, node: n.Node) -> None:
 def _launch_powershell(
     machine: Machine, words: list[str], origin: Unknown, call: Call, place: n.Node
 ) -> None:
+    machine.allowance.steps -= _STEPS_PER_ARGUMENT * len(words)  # they are parsed again
     launched, kind = launched_code(words), "computed"
     code: Value
     if launched is None or launched.text == "-":
@@ -86,6 +88,8 @@ def _launch_powershell(
     else:
         code, kind = launched.text, "command"
     for block in machine.compile(code, place, kind):
+        if call.piped:
+            machine.variables.set("input", call.piped)
         machine.invoke_perhaps(block)
 
 

@@ -27,7 +27,7 @@ from whyflag.text.powershell.evaluator.patterns import Pattern
 from whyflag.text.powershell.evaluator.values import CannotEvaluateError, Value
 
 _ENUMERATIONS = re.compile(
-    r"(?:compression|cipher|padding|cryptostream)mode|seekorigin|(?:regex|stringsplit)options"
+    r"(?:compression|cipher|padding|cryptostream)mode|seekorigin|normalizationform|(?:regex|stringsplit)options"
 )
 _AES = re.compile(r"aes(?:managed|cryptoserviceprovider|cng)?|rijndael(?:managed)?")
 _HASH = re.compile(r"(md5|sha1|sha256|sha384|sha512)(?:managed|cryptoserviceprovider|cng)?")
@@ -92,7 +92,11 @@ def construct(type_name: str, arguments: list[Value], allowance: Allowance) -> V
         return ciphers.Aes()
     if named := _HASH.fullmatch(kind):
         return ciphers.Hash(named[1])
-    if kind == "arraylist" or kind.startswith("list["):
+    if kind in ("hashtable", "ordereddictionary") or kind.startswith("dictionary["):
+        return {}
+    if kind.startswith("stack") and arguments:
+        return list(items_of(arguments[0]))[::-1]
+    if kind in ("arraylist", "queue", "stack") or kind.startswith(("list[", "queue[", "stack[")):
         return list(arguments[0]) if arguments and isinstance(arguments[0], list | bytearray) else []
     match kind, arguments:
         case "memorystream", [list() | bytearray() as data, *extent]:
@@ -132,7 +136,7 @@ def cast_to(type_name: str, value: Value, allowance: Allowance) -> Value:
         return construct(type_name, [value], allowance)
     if isinstance(value, list | bytearray | str) and kind.endswith("[]"):
         allowance.take_steps(len(value) // 8)
-    return value if _ENUMERATIONS.fullmatch(kind) else cast(type_name, value)
+    return value if _ENUMERATIONS.fullmatch(kind) or kind.startswith("func[") else cast(type_name, value)
 
 
 def _derived_key(password: Value, salt: Value, rounds: int, allowance: Allowance) -> ciphers.DerivedKey:
@@ -166,9 +170,10 @@ def _unescape(text: Value) -> str:
     return _ESCAPE.sub(character, to_text(text))
 
 
-def _reverse(items: Value) -> None:
+def _reverse(items: Value, start: Value = 0, count: Value = None) -> None:
     if not isinstance(items, str):  # a string would be copied first
-        items.reverse()
+        part = slice(to_integer(start), None if count is None else to_integer(start) + to_integer(count))
+        items[part] = items[part][::-1]
 
 
 def _copy(source: Value, *rest: Value) -> None:
@@ -212,6 +217,9 @@ _METHODS: dict[tuple[str, str], Callable[..., Value]] = {
     ("bitconverter", "tostring"): lambda data: to_bytes(data).hex("-").upper(),
     ("bitconverter", "toint32"): lambda data, at: int.from_bytes(
         streams.part_of(data, at, 4), "little", signed=True
+    ),
+    ("bitconverter", "getbytes"): lambda number: bytearray(
+        to_integer(number).to_bytes(4 if -(2**31) <= to_integer(number) < 2**31 else 8, "little", signed=True)
     ),
     ("regex", "unescape"): _unescape,
     ("regex", "escape"): partial(_on_text, re.escape),

@@ -29,6 +29,7 @@ class Variables:
         self._allowance = allowance
         self.scopes: list[Scope] = [VARIABLES | {f"env:{name}": value for name, value in environment.items()}]
         self.version = 0  # rises when a known value changes. A loop that leaves it alone is endless
+        self.growth = 0  # rises when a known text or array gets longer or is filled, as in a decoder
         self._before: Changes | None = None
 
     def get(self, name: str, is_global: bool = False) -> Value:
@@ -48,6 +49,8 @@ class Variables:
         if self._before is not None and (id(scope), name) not in self._before:
             self._before[id(scope), name] = Change(scope, name, old)
         self.version += old is not value and type(value) is not Unknown
+        if type(value) in (str, list) and type(old) is type(value) and len(value) > len(old):
+            self.growth += type(value) is list or value.startswith(old) or value.endswith(old)
         scope[name] = value
 
     @contextmanager

@@ -142,13 +142,14 @@ class Block(Node):
     lines: list[Line] | None = None
     gives_value: bool = False  # its output is used, as that of a block in a pipeline is
     parameters: list[Node] = field(default_factory=list)  # variables, with any cast and default
+    piped_parameter: str = ""  # the one that is declared to take the pipeline
     was_run: bool = False
     ordinary_runs: int = 0  # as a function: the calls in a row that ran commands, and decoded nothing
 
 
 @dataclass(slots=True, eq=False)
 class If(Node):
-    """A condition of None always holds. A `catch` has an unknown one."""
+    """A condition of None always holds."""
 
     branches: list[tuple[Node | None, Block]]
 
@@ -171,7 +172,7 @@ class ForEach(Node):
 
 @dataclass(slots=True, eq=False)
 class Section(Node):
-    """A block that simply runs, as `try` or `begin` does. A function's `process` runs for each input."""
+    """A block after a keyword such as `try`, `catch` or `begin`. A `process` runs for each input."""
 
     keyword: str
     body: Block

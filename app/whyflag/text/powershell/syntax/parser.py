@@ -21,6 +21,7 @@ _KEYWORD = re.compile(
         )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_PIPED_PARAMETER = re.compile(r"valuefrompipeline\b[^\]]*+\][^$]*+\$(\w++)", re.IGNORECASE)
 _ELSE = re.compile(r"\s*+(?:(elseif)\s*+(?=\()|else\s*+(?=\{))", re.IGNORECASE)
 _DO_CONDITION = re.compile(r"\s*+(while|until)\s*+(?=\()", re.IGNORECASE)
 _IN = re.compile(r"\s*+in\b\s*+", re.IGNORECASE)
@@ -65,6 +66,12 @@ class Parser(CommandParser):
             self.too_complex.append(position)
         self._parse_wanted()
         return around
+
+    def line_start(self, position: int) -> int:
+        """Of the innermost line that holds this position."""
+        lines = self.parse_at(position)[-1].lines or []
+        place = bisect_right(lines, position, key=lambda line: line.start) - 1
+        return lines[place].start if place >= 0 else position
 
     def parse_whole(self, block: n.Block) -> None:
         self._wanted_whole.append(block)
@@ -153,6 +160,8 @@ class Parser(CommandParser):
                 )
             case "param":
                 self._block.parameters = self._parameters()
+                piped = _PIPED_PARAMETER.search(self.code, start, min(self.at, start + _LONGEST_VALUE_BLOCK))
+                self._block.piped_parameter = piped[1].lower() if piped else ""
                 return n.Constant(*extent, None)
             case "function" | "filter":
                 return self._function(extent, keyword == "filter")
@@ -160,7 +169,7 @@ class Parser(CommandParser):
                 return self._switch(extent)
             case "catch" | "trap":
                 self.take(_TO_BRACKET)
-                return n.If(*extent, [(n.Unparsed(*extent), self._body())])
+                return n.Section(*extent, "catch", self._body())
             case "return" | "throw" | "exit":  # what follows the last two is read all the same
                 value = (
                     self.statement() if self.next_character() not in ("", ";", ")", "}", "\r", "\n") else None
@@ -168,7 +177,9 @@ class Parser(CommandParser):
                 return (
                     n.Jump(*extent, "return", value)
                     if keyword == "return"
-                    else n.Cast(*extent, "void", value or n.Unparsed(*extent))
+                    else n.Cast(
+                        *extent, "void", n.Array(*extent, [*filter(None, [value]), n.Unparsed(*extent)])
+                    )
                 )
             case "break" | "continue":
                 return n.Jump(*extent, "break" if keyword == "break" else "continue", None)

@@ -1,0 +1,1 @@
+"""Rules, as data, matched against a document. Nothing here knows a model."""

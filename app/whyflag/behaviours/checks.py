@@ -1,0 +1,64 @@
+"""Runs rules on their own examples, and checks their ATT&CK ids."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from whyflag.behaviours.knowledge import LANGUAGE
+from whyflag.behaviours.rules import LIBRARY, LoadedRule, RuleSet, read_rules
+from whyflag.behaviours.yaml_files import YamlFile, yaml_files
+from whyflag.errors import RulesError
+from whyflag.text.languages import read_document
+
+# In a long script only some lines are parsed, so each example is tried in one too.
+_PADDING = "".join(f"$row{number} = Get-Date\n" for number in range(60))
+
+
+def check_rules(folder: Path | None, attack: Path | None = None) -> tuple[int, list[str]]:
+    """How many rules there are, and their faults."""
+    rules = read_rules(map(YamlFile, yaml_files(folder or LIBRARY)), "team")
+    ids = {each.rule.id for each in [*rules, *read_rules(map(YamlFile, yaml_files(LIBRARY)), "whyflag")]}
+    techniques = current_techniques(attack) if attack else None
+    faults = []
+    for loaded in rules:
+        rule = loaded.rule
+        own = [
+            *_failed_examples(loaded),
+            *(f"replaces {each}, which is no rule" for each in rule.replaces if each not in ids),
+        ]
+        if techniques is not None:
+            own += [
+                f"has {each}, which is no current technique" for each in rule.attack if each not in techniques
+            ]
+        faults += [f"{loaded.place}: {rule.id} {each}" for each in own]
+    return len(rules), faults
+
+
+def _failed_examples(loaded: LoadedRule) -> Iterator[str]:
+    rule, alone = loaded.rule, RuleSet([loaded])
+    if not rule.must_match or not rule.must_not_match:
+        yield "needs an example in both must_match and must_not_match"
+    for examples, is_wanted in ((rule.must_match, True), (rule.must_not_match, False)):
+        for example in examples:
+            document = read_document(example, LANGUAGE)
+            documents = (
+                [document]
+                if document.is_command_line
+                else [document, read_document(_PADDING + example, LANGUAGE)]
+            )
+            if any(bool(alone.behaviours(each)[0]) != is_wanted for each in documents):
+                yield f"{'misses' if is_wanted else 'wrongly matches'}: {example}"
+
+
+def current_techniques(path: Path) -> set[str]:
+    try:
+        return {
+            each["external_references"][0]["external_id"]
+            for each in json.loads(path.read_bytes())["objects"]
+            if each["type"] == "attack-pattern"
+            and not (each.get("revoked") or each.get("x_mitre_deprecated"))
+        }
+    except (ValueError, LookupError, TypeError):
+        raise RulesError(
+            f"{path}: this is not ATT&CK in STIX, as in mitre/cti's enterprise-attack.json"
+        ) from None

@@ -1,0 +1,205 @@
+"""A rule's `match`: its shape in YAML, what it needs of a document, and where it holds."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+
+from whyflag.behaviours.patterns import Pattern, Vocabulary, with_short_hives
+from whyflag.text.actions import Action
+from whyflag.text.document import Document
+from whyflag.text.positions import lines_and_columns
+
+_ACTION_KINDS = ("command", "function", "type", "method", "property", "import", "run")
+_SUBJECTS = (*_ACTION_KINDS, "uses", "registry", "layer")
+_GROUPS = ("all", "any", "not")
+
+
+def _pattern(written: object) -> Pattern:
+    """A list is a way to write many alternatives."""
+    parts = written if isinstance(written, list) else [written]
+    if not parts or not all(isinstance(each, str) for each in parts):
+        raise ValueError("give a pattern, or a list of alternatives")
+    return Pattern("|".join(map(str, parts)))
+
+
+def as_list(written: object) -> object:
+    return [written] if isinstance(written, str) else written
+
+
+Written = Annotated[Pattern, PlainValidator(_pattern)]
+
+
+class Place(NamedTuple):
+    layer: int
+    start: int
+    end: int
+
+
+class Scene:
+    """A document and its actions, arranged for many conditions to look at."""
+
+    def __init__(self, document: Document, actions: Iterable[Action]) -> None:
+        self.document = document
+        # Each with its arguments as one line.
+        self.by_name: defaultdict[tuple[str, str], list[tuple[Action, str]]] = defaultdict(list)
+        for action in actions:
+            line = with_short_hives(" ".join(action.arguments).replace("\n", " "))
+            self.by_name[action.kind, action.name].append((action, line))
+
+    @cached_property
+    def active(self) -> list[tuple[Action, str]]:
+        """Those that do more than print or compare, each with its name before its arguments."""
+        return [
+            (action, f"{action.name} {line}")
+            for own in self.by_name.values()
+            if not own[0][0].is_passive
+            for action, line in own
+        ]
+
+    def lines(self, places: Sequence[Place]) -> list[int]:
+        """In the submitted text, where a layer lies at its source."""
+        starts = [self.document.placed_in_text(*each)[0] for each in places]
+        found = lines_and_columns(self.document.text, set(starts))
+        return [found[start][0] for start in starts]
+
+
+class Condition(BaseModel):
+    """One subject with its filters, or one group of further conditions. docs/rules.md describes them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    subject: str
+    names: Written | None = None
+    with_: Annotated[list[Written], BeforeValidator(as_list)] = Field([], alias="with")
+    without: Written | None = None
+    from_: Written | None = Field(None, alias="from")
+    parts: list["Condition"] = []
+    within: int | None = Field(None, ge=0)
+    at_least: int = Field(1, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_subject(cls, written: Any) -> Any:
+        keys = [key for key in written if key in (*_SUBJECTS, *_GROUPS)] if isinstance(written, dict) else []
+        if len(keys) != 1:
+            raise ValueError(f"a condition has exactly one of: {', '.join((*_SUBJECTS, *_GROUPS))}")
+        rest, (key,) = dict(written), keys
+        value = rest.pop(key)
+        allowed = {"all": ["within"], "any": ["at_least"], "not": [], "layer": []}.get(
+            key, ["with", "without", "from"]
+        )
+        if unknown := [each for each in rest if each not in allowed]:
+            raise ValueError(f"`{unknown[0]}` does not go with `{key}`")
+        own = {"parts": [value] if key == "not" else value} if key in _GROUPS else {"names": value}
+        return {"subject": key, **own, **rest}
+
+    @model_validator(mode="after")
+    def _check_the_parts(self) -> Self:
+        negated = [each.subject == "not" for each in self.parts]
+        if self.subject in _GROUPS and (all(negated) or (self.subject != "all" and any(negated))):
+            raise ValueError("a group needs conditions, and `not` stands only in `all`, beside another")
+        return self
+
+    @property
+    def _required(self) -> list[Pattern]:
+        return [each for each in (self.names, *self.with_, self.from_) if each is not None]
+
+    def anchors(self) -> set[str] | None:
+        """Words of which a matching text must have one. None if there are no such words."""
+        if self.subject in ("not", "layer"):
+            return None
+        if self.subject == "any":
+            found = [each.anchors() for each in self.parts]
+            return None if None in found else set[str]().union(*filter(None, found))
+        found = [*(each.anchors() for each in self.parts), *(each.anchors for each in self._required)]
+        # Long words are rare, so they rule out most texts.
+        return max(filter(None, found), key=lambda words: min(map(len, words)), default=None)
+
+    def words_to_find(self, document: Document, vocabulary: Vocabulary) -> set[str] | None:
+        """The words whose lines must be parsed to decide this. None if it cannot hold."""
+        if self.subject == "layer":
+            return set() if self.places(Scene(document, [])) else None
+        if self.subject == "not":
+            return self.parts[0].words_to_find(document, vocabulary) or set()
+        if self.subject == "any":
+            found = [each.words_to_find(document, vocabulary) for each in self.parts]
+            possible = [each for each in found if each is not None]
+            return set[str]().union(*possible) if len(possible) >= self.at_least else None
+        words: set[str] = set()
+        for part in self.parts:
+            if (own := part.words_to_find(document, vocabulary)) is None:
+                return None
+            words |= own
+        for pattern in self._required:
+            if (own := pattern.words_to_find(vocabulary)) is None:
+                return None
+            words = words or own  # the line with the name is enough, since its variables are followed
+        return words | {""}  # it needs actions, even if no word points to them
+
+    def places(self, scene: Scene) -> list[Place]:
+        """Where it holds. None at all means that it does not."""
+        if self.subject == "any":
+            found = list(filter(None, (each.places(scene) for each in self.parts)))
+            return [place for own in found for place in own] if len(found) >= self.at_least else []
+        if self.subject == "all":
+            return self._places_of_all(scene)
+        assert self.names is not None
+        if self.subject == "layer":
+            layers = scene.document.layers
+            return [
+                Place(each.parent, each.start, each.end) for each in layers if self.names.is_name(each.kind)
+            ]
+        if self.subject == "uses":
+            named = [pair for pair in scene.active if self.names.in_text.search(pair[1])]
+        elif self.subject == "registry":
+            named = [
+                pair
+                for pair in scene.active
+                if pair[0].writes_registry and self.names.in_text.search(pair[1])
+            ]
+        else:
+            keys = [key for key in scene.by_name if key[0] == self.subject and self.names.is_name(key[1])]
+            named = [pair for key in keys for pair in scene.by_name[key]]
+        return [Place(each.layer, each.start, each.end) for each, line in named if self._passes(each, line)]
+
+    def _passes(self, action: Action, line: str) -> bool:
+        return (
+            all(each.in_text.search(line) for each in self.with_)
+            and not (self.without and self.without.in_text.search(line))
+            and (self.from_ is None or any(map(self.from_.is_name, action.origins)))
+        )
+
+    def _places_of_all(self, scene: Scene) -> list[Place]:
+        wanted = []
+        for part in self.parts:
+            if part.subject != "not":
+                wanted.append(part.places(scene))
+                if not wanted[-1]:
+                    return []
+        unwanted = [
+            place for each in self.parts if each.subject == "not" for place in each.parts[0].places(scene)
+        ]
+        if self.within is None:
+            return [] if unwanted else [place for own in wanted for place in own]
+
+        def is_near(line: int, lines: list[int]) -> bool:
+            place = bisect_left(lines, line - within)
+            return place < len(lines) and lines[place] <= line + within
+
+        within, lines = self.within, [scene.lines(own) for own in wanted]
+        others, against = [sorted(own) for own in lines[1:]], sorted(scene.lines(unwanted))
+        centres = sorted(
+            line
+            for line in lines[0]
+            if all(is_near(line, own) for own in others) and not is_near(line, against)
+        )
+        return [
+            place
+            for own, own_lines in zip(wanted, lines, strict=True)
+            for place, line in zip(own, own_lines, strict=True)
+            if is_near(line, centres)
+        ]

@@ -1,0 +1,100 @@
+"""All that is known apart from a model: the shipped rules, and a team's rules, Sigma rules and exceptions."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from whyflag.behaviours.exceptions import read_exceptions
+from whyflag.behaviours.rules import LIBRARY, LoadedRule, RuleSet, read_rules
+from whyflag.behaviours.sigma_files import read_sigma
+from whyflag.behaviours.sigma_rules import SigmaRules
+from whyflag.behaviours.yaml_files import YamlFile, yaml_files
+from whyflag.schema import SEVERITIES, Context, Notice, RulesInfo
+from whyflag.settings import Settings
+from whyflag.text.document import Document
+from whyflag.text.languages import read_document
+
+LANGUAGE = "powershell"  # of the models that get rules
+
+RULES_LIMIT = Notice(
+    code="too_complex", message="The code is too large or too deep for every rule to be tried."
+)
+
+
+class Knowledge:
+    """It pickles, since worker processes apply it."""
+
+    def __init__(self, settings: Settings) -> None:
+        own, excepting = _files(settings.rules_dir), _files(settings.exceptions)
+        library, library_digest = _library()
+        self.rules = RuleSet([*library, *read_rules(own, "team")])
+        self.sigma = (
+            read_sigma(settings.sigma_dir, settings.sigma_level) if settings.sigma_dir else SigmaRules()
+        )
+        self.ids = [
+            *(each.rule.id for each in self.rules.rules),
+            *(each.behaviour.id for each in self.sigma.rules),
+        ]
+        self.exceptions = read_exceptions(
+            excepting, self.ids, lambda text: self._with_behaviours(read_document(text, LANGUAGE), Context())
+        )
+        texts = [file.text for file in (*own, *excepting)] + [
+            each.original_sha256 for each in self.exceptions
+        ]
+        self.digest = _digest([library_digest, self.sigma.digest, *texts])
+
+    @property
+    def uses_context(self) -> bool:
+        return bool(self.exceptions or self.sigma.rules)
+
+    @property
+    def info(self) -> RulesInfo:
+        return RulesInfo(
+            digest=self.digest,
+            rules=len(self.rules.rules),
+            sigma_rules=len(self.sigma.rules),
+            exceptions=sum(not each.is_expired for each in self.exceptions),
+            unsupported_sigma_rules=self.sigma.unsupported,
+        )
+
+    def examine(self, document: Document, context: Context, file_sha256: str | None = None) -> Document:
+        """The document with its behaviours and the exceptions that apply. It must still have its `code`."""
+        document = self._with_behaviours(document, context)
+        if not self.exceptions:
+            return document
+        digests = [hashlib.sha256(document.text.encode()).hexdigest(), file_sha256 or ""]
+        applied = list(
+            filter(None, (each.applied_to(document, context, digests) for each in self.exceptions))
+        )
+        behaviours = []
+        for behaviour in document.behaviours:
+            covering = (each.id for each in applied if not each.behaviours or behaviour.id in each.behaviours)
+            change = {"exception": name, "is_decisive": False} if (name := next(covering, None)) else {}
+            behaviours.append(behaviour.model_copy(update=change))
+        return replace(document, behaviours=behaviours, exceptions=applied)
+
+    def _with_behaviours(self, document: Document, context: Context) -> Document:
+        found, is_complete = self.rules.behaviours(document)
+        from_sigma, is_sigma_complete = self.sigma.behaviours(document, context)
+        found += from_sigma
+        found.sort(
+            key=lambda each: (not each.is_decisive, each.source == "sigma", -SEVERITIES.index(each.severity))
+        )
+        unread = document.unread if (is_complete and is_sigma_complete) or document.unread else [RULES_LIMIT]
+        return replace(document, behaviours=found, unread=unread)
+
+
+@cache
+def _library() -> tuple[list[LoadedRule], str]:
+    files = _files(LIBRARY)
+    return read_rules(files, "whyflag"), _digest(each.text for each in files)
+
+
+def _files(place: Path | None) -> list[YamlFile]:
+    return list(map(YamlFile, yaml_files(place))) if place else []
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()

@@ -1,0 +1,418 @@
+version: 1
+rules:
+  - id: registry-run-key
+    name: Adds a program to the registry's Run keys
+    description: The program then starts at every logon.
+    severity: medium
+    attack: [T1547.001]
+    replaces: [set-registry-value]
+    match:
+      registry: [currentversion\run, currentversion\runonce, currentversion\runonceex, currentversion\runservices*,
+        policies\explorer\run]
+    must_match:
+      - reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v Note /d notepad.exe
+      - Set-ItemProperty HKCU:\Software\Microsoft\Windows\CurrentVersion\Run Note notepad.exe
+    must_not_match: Get-ItemProperty HKCU:\Software\Microsoft\Windows\CurrentVersion\Run
+
+  - id: script-at-logon
+    name: Sets a hidden or remote script to run at every logon
+    description: Ordinary software registers a program, and not a hidden shell or a web address.
+    severity: high
+    attack: [T1547.001, T1059]
+    replaces: [registry-run-key]
+    match:
+      command: reg|set-itemproperty|new-itemproperty|new-item|set-item
+      with:
+        - currentversion\run|currentversion\runonce
+        - [-encodedcommand, -windowstyle h*, -w h*, mshta, iex, downloadstring, 'javascript:*', 'vbscript:*']
+    must_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d "powershell -w hidden -c Get-Date"
+    must_not_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d notepad.exe
+
+  - id: startup-folder
+    name: Puts a file in the Startup folder
+    description: The file then opens at every logon.
+    severity: medium
+    attack: [T1547.001]
+    match:
+      any:
+        - command: [out-file, set-content, add-content, new-item, copy-item, move-item, copy, xcopy, move, invoke-webrequest]
+          with: programs\startup
+        - method: createshortcut|writealltext|writeallbytes|downloadfile|file::copy
+          with: programs\startup
+        - all:
+            - method: getfolderpath
+              with: startup|commonstartup
+            - any:
+                - command: out-file|set-content|add-content|new-item|copy-item|move-item|copy|xcopy|move
+                - method: createshortcut|writealltext|writeallbytes|downloadfile
+          within: 5
+        - registry: shell folders
+          with: startup
+    must_match: Copy-Item a.txt "$env:APPDATA\Microsoft\Windows\Start Menu\Programs\Startup"
+    must_not_match: Get-ChildItem "$env:APPDATA\Microsoft\Windows\Start Menu\Programs\Startup"
+
+  - id: winlogon-helper
+    name: Changes what Winlogon starts
+    description: The program then runs at every logon, before the desktop.
+    severity: high
+    attack: [T1547.004]
+    replaces: [set-registry-value]
+    match:
+      registry: winlogon
+      with: userinit|shell|notify|taskman|mpnotify
+    must_match: reg add "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Winlogon" /v Userinit /d a.exe
+    must_not_match: reg query "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Winlogon" /v Userinit
+
+  - id: lsa-package
+    name: Registers a DLL with the Local Security Authority
+    description: The DLL is loaded into LSASS at boot, where it sees passwords.
+    severity: high
+    attack: [T1547.005, T1547.002]
+    replaces: [set-registry-value]
+    match:
+      registry: security packages|authentication packages|lsadbextpt|directoryserviceextpt
+    must_match: Set-ItemProperty HKLM:\System\CurrentControlSet\Control\Lsa 'Security Packages' example
+    must_not_match: Get-ItemProperty HKLM:\System\CurrentControlSet\Control\Lsa 'Security Packages'
+
+  - id: password-filter
+    name: Registers a password filter or a network provider
+    description: Such a DLL is given each password in clear text.
+    severity: high
+    attack: [T1556.002]
+    replaces: [set-registry-value]
+    match:
+      registry: notification packages|networkprovider
+    must_match: reg add HKLM\System\CurrentControlSet\Control\Lsa /v "Notification Packages" /d example
+    must_not_match: reg query HKLM\System\CurrentControlSet\Control\Lsa
+
+  - id: boot-autostart
+    name: Registers code to load at boot or logon
+    description: These lesser-known autostart places are seldom checked.
+    severity: medium
+    attack: [T1547]
+    replaces: [set-registry-value]
+    match:
+      registry: [print\monitors, print processors, timeproviders, active setup\installed components, bootexecute,
+        bootverificationprogram, startupprograms, initialprogram, currentversion\windows load, contextmenuhandlers,
+        shellserviceobjectdelayload]
+    must_match: reg add HKLM\System\CurrentControlSet\Control\Print\Monitors\Example /v Driver /d a.dll
+    must_not_match: reg query HKLM\System\CurrentControlSet\Control\Print\Monitors
+
+  - id: install-driver
+    name: Installs a driver
+    description: A driver runs in the kernel, above every security product.
+    severity: low
+    attack: [T1547.006]
+    match:
+      any:
+        - command: pnputil
+          with: /add-driver|-a|-i
+        - command: sc
+          with: [create, kernel]
+    must_match: pnputil /add-driver a.inf
+    must_not_match: pnputil /enum-drivers
+
+  - id: create-shortcut
+    name: Creates or changes a shortcut
+    description: A shortcut can start something other than what it shows.
+    severity: info
+    attack: [T1547.009]
+    match:
+      method: createshortcut
+    must_match: $shell.CreateShortcut('a.lnk')
+    must_not_match: Remove-Item a.lnk
+
+  - id: logon-script
+    name: Sets a logon script for the user
+    description: The script then runs at every logon, and this value has almost no ordinary use.
+    severity: high
+    attack: [T1037.001]
+    replaces: [set-registry-value]
+    match:
+      registry: userinitmprlogonscript
+    must_match: reg add HKCU\Environment /v UserInitMprLogonScript /d a.bat
+    must_not_match: reg add HKCU\Environment /v EDITOR /d notepad
+
+  - id: scheduled-task
+    name: Creates or changes a scheduled task
+    description: A task runs a program again and again, also after a restart.
+    severity: low
+    attack: [T1053.005]
+    match:
+      any:
+        - command: schtasks
+          with: /create|/change
+        - command: register-scheduledtask|set-scheduledtask|register-scheduledjob
+        - command: at
+          with: ['*:*', /interactive|cmd|*.exe]
+        - method: registertaskdefinition|registertask
+        - uses: ps_scheduledtask
+    must_match:
+      - schtasks /create /tn Example /tr notepad.exe /sc daily
+      - Register-ScheduledTask -TaskName Example -Action $action
+    must_not_match: schtasks /query
+
+  - id: scheduled-hidden-script
+    name: Schedules encoded or downloaded code
+    description: The code comes back after every restart, and cannot be seen in the task.
+    severity: high
+    attack: [T1053.005, T1059]
+    replaces: [scheduled-task]
+    match:
+      command: schtasks|new-scheduledtaskaction
+      with: -encodedcommand|mshta|iex|downloadstring|frombase64string|regsvr32 *http*
+    must_match: schtasks /create /tn a /sc daily /tr "powershell -enc ZQBjAGgAbwAgAGgAaQA="
+    must_not_match: schtasks /create /tn a /sc daily /tr "powershell -file a.ps1"
+
+  - id: create-service
+    name: Creates or changes a service
+    description: A service starts at boot and runs as SYSTEM.
+    severity: low
+    attack: [T1543.003]
+    match:
+      any:
+        - command: sc
+          with: [create|config|failure, binpath*|command*]
+        - command: new-service
+        - registry: currentcontrolset\services
+          with: imagepath|servicedll|failurecommand
+    must_match: sc.exe create Example binPath= C:\a.exe
+    must_not_match: sc.exe query Example
+
+  - id: service-runs-shell
+    name: Creates a service that runs a shell
+    description: Real services are programs of their own; a shell in their place is how remote tools get SYSTEM.
+    severity: high
+    attack: [T1543.003, T1569.002]
+    replaces: [create-service]
+    match:
+      command: sc|new-service
+      with: [binpath*|-binarypathname, cmd|powershell|comspec|mshta|rundll32]
+    must_match: sc.exe create Example binPath= "cmd /c echo hello"
+    must_not_match: sc.exe create Example binPath= C:\a.exe
+
+  - id: wmi-subscription
+    name: Creates a WMI event consumer that runs code
+    description: It survives restarts, runs as SYSTEM, and leaves no file.
+    severity: high
+    attack: [T1546.003]
+    match:
+      any:
+        - command: set-wmiinstance|new-ciminstance|wmic
+          with: commandlineeventconsumer|activescripteventconsumer|__filtertoconsumerbinding
+          without: get|delete
+        - command: mofcomp
+    must_match: New-CimInstance -Namespace root/subscription -ClassName CommandLineEventConsumer
+    must_not_match: Get-CimInstance -Namespace root/subscription -ClassName CommandLineEventConsumer
+
+  - id: accessibility-backdoor
+    name: Replaces an accessibility program
+    description: Those programs start from the logon screen as SYSTEM, with no password.
+    severity: critical
+    attack: [T1546.008]
+    replaces: [debugger-hijack]
+    match:
+      any:
+        - registry: image file execution options
+          with: sethc*|utilman*|osk.exe|magnify*|narrator*|displayswitch*|atbroker*
+        - command: copy-item|copy|xcopy|robocopy|move-item|move|mklink|takeown
+          with:
+            - [system32\sethc.exe, system32\utilman.exe, system32\osk.exe, system32\magnify.exe, system32\narrator.exe,
+              system32\displayswitch.exe, system32\atbroker.exe]
+    must_match: copy a.exe C:\Windows\System32\sethc.exe
+    must_not_match: Get-FileHash C:\Windows\System32\sethc.exe
+
+  - id: debugger-hijack
+    name: Sets a program to start in place of another, or when it ends
+    description: A debugger entry runs each time that the other program does.
+    severity: high
+    attack: [T1546.012]
+    replaces: [set-registry-value]
+    match:
+      any:
+        - registry: image file execution options
+          with: debugger|globalflag|verifierdlls
+        - registry: silentprocessexit|aedebug
+    must_match: reg add "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Image File Execution Options\a.exe" /v
+      Debugger /d b.exe
+    must_not_match: reg query "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Image File Execution Options"
+
+  - id: dll-in-every-process
+    name: Registers a DLL to load into every process
+    description: AppInit and AppCert DLLs run inside other programs.
+    severity: high
+    attack: [T1546.010]
+    replaces: [set-registry-value]
+    match:
+      registry: appinit_dlls|appcertdlls|autodialdll
+    must_match: reg add "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Windows" /v AppInit_DLLs /d a.dll
+    must_not_match: reg query "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Windows" /v AppInit_DLLs
+
+  - id: com-hijack
+    name: Points a COM class at other code
+    description: Each program that uses the class then loads that code.
+    severity: medium
+    attack: [T1546.015]
+    replaces: [set-registry-value]
+    match:
+      registry: clsid
+      with: inprocserver32|localserver32|treatas|scriptleturl
+    must_match: reg add HKCU\Software\Classes\CLSID\{0}\InprocServer32 /ve /d a.dll
+    must_not_match: reg query HKCU\Software\Classes\CLSID
+
+  - id: event-triggered-program
+    name: Registers a program to run on an everyday event
+    description: It then starts with a screen saver, a shell, a file type or netsh.
+    severity: medium
+    attack: [T1546]
+    replaces: [set-registry-value]
+    match:
+      any:
+        - registry: scrnsave.exe|shell\open\command|telemetrycontroller|accessibility\ats|app paths
+        - registry: command processor
+          with: autorun
+        - command: netsh
+          with: add helper
+        - command: assoc|ftype
+          with: '*=*'
+        - command: sdbinst|register-cimprovider
+        - registry: appcompatflags\installedsdb|appcompatflags\custom
+    must_match: netsh add helper a.dll
+    must_not_match: netsh show helper
+
+  - id: powershell-profile
+    name: Writes to a PowerShell profile
+    description: A profile runs each time that PowerShell starts.
+    severity: low
+    attack: [T1546.013]
+    match:
+      command: add-content|set-content|out-file
+      with: $profile|*profile.ps1
+    must_match: Add-Content $PROFILE 'Get-Date'
+    must_not_match: Get-Content $PROFILE
+
+  - id: office-startup
+    name: Adds something that Office loads when it starts
+    description: Add-ins and templates run inside a trusted program at each start.
+    severity: medium
+    attack: [T1137]
+    replaces: [set-registry-value]
+    match:
+      any:
+        - registry: [office test, outlook\webview, outlook\today, office\*addins, loadmacroprovideronboot]
+        - command: out-file|set-content|add-content|new-item|copy-item|move-item|copy|xcopy|move
+          with:
+            - [xlstart, word\startup, vbaproject.otm, normal.dotm, microsoft\addins, '*.xll', '*.wll', '*.xlam', '*.ppam']
+        - method: registerxll
+    must_match: Copy-Item a.xlam "$env:APPDATA\Microsoft\Excel\XLSTART"
+    must_not_match: Copy-Item a.xlsx C:\Reports
+
+  - id: create-account
+    name: Creates an account
+    description: A new account is a way back in that needs no malware.
+    severity: low
+    attack: [T1136.001]
+    match:
+      any:
+        - command: net|net1
+          with: [user, /add]
+        - command: new-localuser|new-aduser
+        - command: dsadd
+          with: user
+    must_match: net user example /add
+    must_not_match: net user example
+
+  - id: add-administrator
+    name: Adds an account to a privileged group
+    description: The account can then do anything on the host or in the domain.
+    severity: medium
+    attack: [T1098.007, T1078.003]
+    match:
+      any:
+        - command: net|net1
+          with: [localgroup|group, /add, admin*|remote desktop users]
+        - command: add-localgroupmember|add-adgroupmember
+          with: admin*|s-1-5-32-544|remote desktop users
+    must_match: net localgroup Administrators example /add
+    must_not_match: net localgroup Administrators
+
+  - id: change-account
+    name: Changes an account's password, name or state
+    description: A changed account can be used by whoever changed it.
+    severity: low
+    attack: [T1098]
+    match:
+      any:
+        - command: [set-adaccountpassword, set-localuser, rename-localuser, enable-localuser, set-adaccountcontrol]
+        - command: net|net1
+          with: [user, '/active:yes|/expires|/passwordchg']
+        - method: setpassword
+    must_match: Enable-LocalUser Guest
+    must_not_match: Get-LocalUser Guest
+
+  - id: web-server-module
+    name: Adds code to a web or mail server
+    description: A module or page there answers requests from outside, as a web shell does.
+    severity: medium
+    attack: [T1505]
+    match:
+      any:
+        - command: appcmd
+          with: install module|add module
+        - command: new-webglobalmodule|install-transportagent
+        - command: out-file|set-content|add-content|new-item|copy-item|move-item|copy|xcopy|move
+          with: [wwwroot, '*.aspx|*.asp|*.ashx|*.jsp|*.php']
+        - registry: termservice\parameters
+          with: servicedll
+    must_match: Copy-Item a.aspx C:\inetpub\wwwroot
+    must_not_match: Copy-Item a.html C:\inetpub\wwwroot
+
+  - id: browser-extension
+    name: Makes a browser load an extension
+    description: An extension reads every page and password.
+    severity: medium
+    attack: [T1176.001]
+    match:
+      any:
+        - uses: --load-extension*
+        - registry: extensioninstallforcelist
+    must_match: chrome.exe --load-extension=C:\a
+    must_not_match: chrome.exe --incognito
+
+  - id: bits-notify-command
+    name: Sets a BITS job to run a command
+    description: The job survives restarts, and Windows runs the command for it.
+    severity: high
+    attack: [T1197]
+    match:
+      command: bitsadmin
+      with: /setnotifycmdline
+    must_match: bitsadmin /SetNotifyCmdLine job notepad.exe NULL
+    must_not_match: bitsadmin /list
+
+  - id: hijack-dotnet-profiler
+    name: Sets a profiler DLL for .NET programs
+    description: Every .NET program then loads that DLL.
+    severity: high
+    attack: [T1574.012]
+    match:
+      any:
+        - command: set|setx|reg|set-itemproperty|new-itemproperty|new-item|set-item
+          with: cor_profiler*|cor_enable_profiling
+        - method: setenvironmentvariable
+          with: cor_profiler*|cor_enable_profiling
+    must_match: setx COR_ENABLE_PROFILING 1
+    must_not_match: setx EDITOR notepad
+
+  - id: plant-system-dll
+    name: Copies a DLL under the name of one of Windows' own
+    description: A program that looks in that folder first then loads the planted DLL.
+    severity: medium
+    attack: [T1574.001]
+    match:
+      command: copy-item|copy|xcopy|robocopy|move-item|move
+      with:
+        - ['*\amsi.dll', '*\version.dll', '*\wlbsctrl.dll', '*\ualapi.dll', '*\oci.dll', '*\wbemcomn.dll', '*\cryptbase.dll',
+          '*\dbghelp.dll', '*\mpclient.dll', '*\tsmsisrv.dll', '*\spool\*.dll']
+    must_match: copy a.dll C:\Tools\version.dll
+    must_not_match: copy a.dll C:\Tools\b.dll

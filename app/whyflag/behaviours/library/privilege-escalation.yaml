@@ -1,0 +1,157 @@
+version: 1
+rules:
+  - id: uac-bypass
+    name: Bypasses User Account Control
+    description: A Windows program that elevates by itself is made to start other code, with no prompt.
+    severity: critical
+    attack: [T1548.002]
+    replaces: [event-triggered-program, set-registry-value]
+    match:
+      any:
+        - registry: [ms-settings\shell, ms-settings\curver, mscfile\shell, exefile\shell\runas, launcher.systemsettings\shell]
+        - registry: folder\shell\open\command
+          with: hkcu
+        - registry: hkcu\environment
+          with: windir
+        - command: ['*bypassuac*', '*uacbypass*', invoke-envbypass, invoke-eventvwrbypass, invoke-fodhelperbypass,
+            invoke-sdcltbypass, akagi*, uacme*]
+    must_match: New-Item HKCU:\Software\Classes\ms-settings\shell\open\command
+    must_not_match: Start-Process ms-settings:display
+
+  - id: weaken-uac
+    name: Turns off User Account Control or its prompts
+    description: Any program of an administrator then gets full rights unasked.
+    severity: high
+    attack: [T1548.002, T1112]
+    replaces: [set-registry-value]
+    match:
+      any:
+        - registry: enablelua|consentpromptbehavioradmin|promptonsecuredesktop
+          with: 0|0x0*
+        - registry: uacdisablenotify
+          with: '1'
+    must_match: reg add HKLM\Software\Microsoft\Windows\CurrentVersion\Policies\System /v EnableLUA /d 0
+    must_not_match: reg add HKLM\Software\Microsoft\Windows\CurrentVersion\Policies\System /v EnableLUA /d 1
+
+  - id: steal-token
+    name: Takes over another process's token
+    description: The script then acts as that user, often SYSTEM.
+    severity: high
+    attack: [T1134.001]
+    match:
+      any:
+        - all:
+            - uses: duplicatetokenex|duplicatetoken
+            - uses: [impersonateloggedonuser, setthreadtoken, createprocesswithtokenw, createprocessasuser]
+        - uses: impersonatenamedpipeclient
+    must_match: $api::DuplicateTokenEx($a); $api::ImpersonateLoggedOnUser($a)
+    must_not_match: $api::GetTokenInformation($a)
+
+  - id: token-tool
+    name: Uses a tool that steals tokens or becomes SYSTEM
+    description: These tools exist to turn a small foothold into full control.
+    severity: critical
+    attack: [T1134]
+    match:
+      any:
+        - command: [invoke-tokenmanipulation, get-system, '*juicypotato*', '*godpotato*', '*sweetpotato*', '*badpotato*',
+            '*rottenpotato*', '*roguepotato*', '*printspoofer*', incognito]
+        - function: invoke-tokenmanipulation|get-system
+    must_match: Invoke-TokenManipulation -Enumerate
+    must_not_match: Write-Host 'Invoke-TokenManipulation was blocked'
+
+  - id: enable-debug-privilege
+    name: Asks for the debug privilege
+    description: With it, a process can read and change any other.
+    severity: medium
+    attack: [T1134]
+    match:
+      any:
+        - uses: sedebugprivilege
+        - method: enterdebugmode
+    must_match: '[Diagnostics.Process]::EnterDebugMode()'
+    must_not_match: Write-Host 'SeDebugPrivilege'
+
+  - id: spoof-parent
+    name: Starts a process under a false parent
+    description: The process tree then hides who started it.
+    severity: high
+    attack: [T1134.004]
+    match:
+      any:
+        - uses: updateprocthreadattribute
+        - command: '*ppid*|start-athprocessunderspecificparent'
+    must_match: $api::UpdateProcThreadAttribute($list)
+    must_not_match: $api::CreateProcess($name)
+
+  - id: run-as-other-user
+    name: Runs a program as another user
+    description: This is how stolen passwords are put to use.
+    severity: low
+    attack: [T1134.002]
+    match:
+      any:
+        - command: runas|nsudo*|advancedrun*
+        - command: start-process
+          with: -credential
+    must_match: runas /user:example notepad
+    must_not_match: Start-Process notepad
+
+  - id: privilege-escalation-tool
+    name: Uses a tool that looks for ways to gain rights
+    description: PowerUp, WinPEAS and their kind list a host's weaknesses for an intruder.
+    severity: critical
+    attack: [T1068, T1082]
+    match:
+      any:
+        - command: [invoke-allchecks, invoke-privescaudit, invoke-privesccheck, '*winpeas*', sharpup, seatbelt, invoke-seatbelt,
+            find-allvulns, invoke-ms16*, invoke-serviceabuse, write-servicebinary, write-hijackdll, invoke-nightmare]
+        - function: [invoke-allchecks, invoke-privesccheck, find-allvulns, invoke-ms16*, invoke-serviceabuse]
+    must_match: Invoke-AllChecks
+    must_not_match: Invoke-Pester
+
+  - id: inject-process
+    name: Writes code into another process and runs it
+    description: The code then runs under a trusted program's name.
+    severity: critical
+    attack: [T1055]
+    replaces: [run-shellcode, native-api]
+    match:
+      any:
+        - all:
+            - uses: [virtualallocex, ntallocatevirtualmemory, ntmapviewofsection, zwunmapviewofsection, ntunmapviewofsection]
+            - uses: [writeprocessmemory, ntwritevirtualmemory, createremotethread, ntcreatethreadex, queueuserapc,
+                setthreadcontext, rtlcreateuserthread]
+        - command: mavinject
+          with: /injectrunning
+        - command: [invoke-shellcode, invoke-dllinjection, invoke-reflectivepeinjection, invoke-psinject, start-hollow]
+        - function: [invoke-shellcode, invoke-dllinjection, invoke-reflectivepeinjection, invoke-psinject, start-hollow]
+    must_match: $api::VirtualAllocEx($p); $api::CreateRemoteThread($p)
+    must_not_match: $api::OpenProcess($p); $api::CloseHandle($p)
+
+  - id: run-shellcode
+    name: Puts machine code in memory and runs it
+    description: Shellcode runs with no file, and is how implants such as Meterpreter and Beacon start.
+    severity: critical
+    attack: [T1055, T1620]
+    replaces: [native-api]
+    match:
+      all:
+        - uses: virtualalloc|virtualprotect|heapcreate
+        - uses: [createthread, getdelegateforfunctionpointer, callwindowproc*, enumsystemlocales*, createfiber, enumwindows]
+        - uses: marshal::copy|memset|rtlmovememory|memcpy|writebyte
+    must_match: $m = $api::VirtualAlloc(0); [Runtime.InteropServices.Marshal]::Copy($b, 0, $m, 0); $api::CreateThread($m)
+    must_not_match: $m = [Runtime.InteropServices.Marshal]::AllocHGlobal(4); [Runtime.InteropServices.Marshal]::Copy($b,
+      0, $m, 0)
+
+  - id: change-group-policy
+    name: Changes Group Policy
+    description: A policy reaches every computer and user that it is linked to.
+    severity: medium
+    attack: [T1484.001]
+    match:
+      any:
+        - command: new-gpo|set-gpregistryvalue|new-gplink|new-gpoimmediatetask|sharpgpoabuse
+        - registry: grouppolicyrefreshtime*
+    must_match: New-GPLink -Name Example -Target $ou
+    must_not_match: Get-GPO -All

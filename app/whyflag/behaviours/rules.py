@@ -1,0 +1,130 @@
+"""Rule files, and the behaviours that their rules find in a document."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from whyflag.behaviours.conditions import Condition, Place, Scene, as_list
+from whyflag.behaviours.patterns import Vocabulary
+from whyflag.behaviours.yaml_files import Strict, Versioned, YamlFile
+from whyflag.schema import Behaviour, Match, Severity
+from whyflag.text.document import SUBMITTED, Document
+from whyflag.text.positions import lines_and_columns
+
+LIBRARY = Path(__file__).with_name("library")
+GRAVE = ("high", "critical")  # these raise the verdict
+
+_MOST_MATCHES = 8
+_LONGEST_MATCH = 400
+
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,79}$")]
+Texts = Annotated[list[str], BeforeValidator(as_list)]
+
+
+class Rule(Strict):
+    id: Identifier
+    name: str
+    description: str
+    severity: Severity
+    attack: Annotated[
+        list[Annotated[str, Field(pattern=r"^T\d{4}(\.\d{3})?$")]], BeforeValidator(as_list)
+    ] = []
+    author: str | None = None
+    replaces: Texts = []  # rules that say less, and are left out where this one matches
+    match: Condition
+    must_match: Texts = []
+    must_not_match: Texts = []
+
+    @field_validator("match")
+    @classmethod
+    def _is_positive(cls, condition: Condition) -> Condition:
+        if condition.subject == "not":
+            raise ValueError("`not` stands only in `all`, beside another condition")
+        return condition
+
+
+class _RuleFile(Versioned):
+    rules: list[Rule]
+
+
+class LoadedRule(NamedTuple):
+    rule: Rule
+    source: str  # whyflag or team
+    place: str  # its file and line
+
+
+def read_rules(files: Iterable[YamlFile], source: str) -> list[LoadedRule]:
+    found: dict[str, LoadedRule] = {}
+    for file in files:
+        for number, rule in enumerate(file.read(_RuleFile).rules):
+            if rule.id in found:
+                raise file.fault(["rules", number], f"{found[rule.id].place} has the id {rule.id} too")
+            found[rule.id] = LoadedRule(rule, source, file.place(["rules", number]))
+    return list(found.values())
+
+
+class RuleSet:
+    """A later rule takes the place of an earlier one with its id."""
+
+    def __init__(self, rules: Iterable[LoadedRule]) -> None:
+        self.rules = list({each.rule.id: each for each in rules}.values())
+        self._by_anchor: defaultdict[str, list[int]] = defaultdict(list)
+        self._unanchored: list[int] = []
+        for number, (rule, _, _) in enumerate(self.rules):
+            for word in (anchors := rule.match.anchors()) or ():
+                self._by_anchor[word].append(number)
+            self._unanchored += [number] * (anchors is None)
+
+    def behaviours(self, document: Document) -> tuple[list[Behaviour], bool]:
+        """Also whether all the code that could match was read. Only lines with a rule's words are parsed."""
+        vocabulary = Vocabulary(document.find_words(document))
+        numbers = set(self._unanchored).union(
+            *map(self._by_anchor.__getitem__, self._by_anchor.keys() & vocabulary.words)
+        )
+        candidates, words = [], set[str]()
+        for loaded in map(self.rules.__getitem__, sorted(numbers)):
+            if (own := loaded.rule.match.words_to_find(document, vocabulary)) is not None:
+                candidates.append(loaded)
+                words |= own
+        actions, is_complete = (
+            document.find_actions(document, frozenset(words - {""})) if words else ([], True)
+        )
+        scene = Scene(document, actions)
+        found = [(each, places) for each in candidates if (places := each.rule.match.places(scene))]
+        replaced = {name for each, _ in found for name in each.rule.replaces}
+        return [_behaviour(document, *pair) for pair in found if pair[0].rule.id not in replaced], is_complete
+
+
+def _behaviour(document: Document, loaded: LoadedRule, places: list[Place]) -> Behaviour:
+    rule = loaded.rule
+    return Behaviour(
+        id=rule.id,
+        name=rule.name,
+        severity=rule.severity,
+        attack=rule.attack,
+        description=rule.description,
+        matches=matches_at(document, places),
+        source=loaded.source,
+        author=rule.author,
+        is_decisive=rule.severity in GRAVE,
+    )
+
+
+def matches_at(document: Document, places: Sequence[Place]) -> list[Match]:
+    """The first few, less those that lie inside another."""
+    kept: list[Place] = []
+    for place in sorted(set(places), key=lambda each: (each.layer, each.start, -each.end)):
+        if not kept or kept[-1].layer != place.layer or place.end > kept[-1].end:
+            kept.append(place)
+    matches = []
+    for layer, start, end in kept[:_MOST_MATCHES]:
+        text, end = document.text_of(layer), min(end, start + _LONGEST_MATCH)
+        line, column = lines_and_columns(text, [start])[start]
+        number = None if layer == SUBMITTED else layer
+        matches.append(
+            Match(layer=number, start=start, end=end, line=line, column=column, text=text[start:end])
+        )
+    return matches
