@@ -22,11 +22,13 @@ from tests.support import (
 )
 from whyflag.errors import InvalidInputError, TooLargeError
 from whyflag.explain.explainer import Job
+from whyflag.explain.finding import Finding
 from whyflag.explain.policy import decide
 from whyflag.explain.prediction import predict
 from whyflag.model.engine import CancelledError
 from whyflag.model.manifest import Thresholds
 from whyflag.schema import MAX_TEXT_CHARACTERS, METHODS, Options
+from whyflag.text.document import Document
 from whyflag.text.positions import without
 from whyflag.text.powershell.notices import CUT_ENCODING
 
@@ -136,10 +138,9 @@ def test_verdicts(margins, fully_read, label, verdict):
         Thresholds(positive=0.5, suspicious=0.2),
     )
     prediction = predict(logits, random_bundle().manifest, thresholds, has_tokens=True)
-    assert (prediction.label, decide(prediction, thresholds, [] if fully_read else [CUT_ENCODING])) == (
-        label,
-        verdict,
-    )
+    finding = Finding.model_construct(prediction=prediction, thresholds=thresholds, unread=[])
+    decision = decide(finding, Document(""), [] if fully_read else [CUT_ENCODING])
+    assert (prediction.label, decision.verdict) == (label, verdict)
 
 
 @pytest.mark.parametrize("engine", ["torch", "autograd"])

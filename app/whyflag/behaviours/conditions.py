@@ -109,7 +109,7 @@ class Condition(BaseModel):
         return [each for each in (self.names, *self.with_, self.from_) if each is not None]
 
     def anchors(self) -> set[str] | None:
-        """Words of which a matching text must have one. None if there are no such words."""
+        """A matching text has one of these, as in `Pattern.anchors`."""
         if self.subject in ("not", "layer"):
             return None
         if self.subject == "any":
@@ -119,26 +119,28 @@ class Condition(BaseModel):
         # Long words are rare, so they rule out most texts.
         return max(filter(None, found), key=lambda words: min(map(len, words)), default=None)
 
-    def words_to_find(self, document: Document, vocabulary: Vocabulary) -> set[str] | None:
-        """The words whose lines must be parsed to decide this. None if it cannot hold."""
+    def terms_to_find(self, document: Document, vocabulary: Vocabulary) -> set[str] | None:
+        """The terms whose lines must be parsed to decide this. None if it cannot hold."""
         if self.subject == "layer":
             return set() if self.places(Scene(document, [])) else None
         if self.subject == "not":
-            return self.parts[0].words_to_find(document, vocabulary) or set()
+            return self.parts[0].terms_to_find(document, vocabulary) or set()
         if self.subject == "any":
-            found = [each.words_to_find(document, vocabulary) for each in self.parts]
+            found = [each.terms_to_find(document, vocabulary) for each in self.parts]
             possible = [each for each in found if each is not None]
             return set[str]().union(*possible) if len(possible) >= self.at_least else None
-        words: set[str] = set()
+        terms: set[str] = set()
         for part in self.parts:
-            if (own := part.words_to_find(document, vocabulary)) is None:
+            if (own := part.terms_to_find(document, vocabulary)) is None:
                 return None
-            words |= own
+            terms |= own
         for pattern in self._required:
-            if (own := pattern.words_to_find(vocabulary)) is None:
+            if (
+                own := pattern.terms_to_find(vocabulary, self.subject == "command" and pattern is self.names)
+            ) is None:
                 return None
-            words = words or own  # the line with the name is enough, since its variables are followed
-        return words | {""}  # it needs actions, even if no word points to them
+            terms = terms or own  # the line with the name is enough, since its variables are followed
+        return terms | {""}  # it needs actions, even if no term points to them
 
     def places(self, scene: Scene) -> list[Place]:
         """Where it holds. None at all means that it does not."""

@@ -4,37 +4,33 @@ They are no regular expressions, so a team's rule cannot be slow, and the words 
 """
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 _GAP = r"[^\n]{0,200}?"
 _SHORTEST_PREFIX = 3  # of a parameter
 _SWITCH = re.compile(r"[-/][a-z]\w*+")
-_WORD = re.compile(r"(\*?)(\w++)(?=(\*?))")
+_PLAIN_WORD = re.compile(r"[^\W_]++")
+_WORD = re.compile(r"(\*?)([^\W_]++)(?=(\*?))")
+_TERM = re.compile(r"\w(?:[\w.-]*\w)?")
+_SPELT_IN_MANY_WAYS = re.compile(r"\b(?:hk(?:lm|cu|cr)|true|false)\b|<bytes>")
 _HIVES = {"hkey_local_machine": "hklm", "hkey_current_user": "hkcu", "hkey_classes_root": "hkcr"}
 _HIVE = re.compile(rf"(?:({'|'.join(_HIVES)})|(hk[a-z]{{2}})):?\\")
 
 
 class Vocabulary:
-    """The words of a document."""
+    """A document's searchable text, and its words."""
 
-    def __init__(self, words: set[str]) -> None:
-        self.words = words
-
-    @cached_property
-    def _joined(self) -> str:
-        return " ".join(self.words)
-
-    def holding(self, fragment: str) -> list[str]:
-        return [each for each in self.words if fragment in each] if fragment in self._joined else []
+    def __init__(self, text: str) -> None:
+        self.text, self.words = text, set(_PLAIN_WORD.findall(text))
 
 
 class _Needs(NamedTuple):
     """What one alternative needs of a document."""
 
     words: frozenset[str]
-    fragment: str  # the longest part of a word that stands beside a `*`
-    anchor: str  # the longest whole word
+    term: str  # its longest run of letters, digits, dots and dashes
+    parameters: tuple[str, ...]
 
 
 class Pattern:
@@ -60,17 +56,38 @@ class Pattern:
 
     @property
     def anchors(self) -> set[str] | None:
-        """Words of which a text must have one. None if there are no such words."""
-        anchors = {each.anchor for each in self._needs}
-        return None if "" in anchors else anchors
+        """A text must have one of these words; `*` marks a part of one. None if any text will do."""
+        anchors = {max(sorted(each.words), key=len, default=f"*{each.term}") for each in self._needs}
+        return None if "*" in anchors else anchors
 
-    def words_to_find(self, vocabulary: Vocabulary) -> set[str] | None:
-        """The document's words that a match would lie near. None if it cannot match."""
-        found = None
-        for words, fragment, anchor in self._needs:
-            if words <= vocabulary.words and (holding := vocabulary.holding(fragment) if fragment else [""]):
-                found = (found or set()) | ({anchor} if len(anchor) >= len(fragment) else set(holding))
-        return None if found is None else found - {""}
+    def terms_to_find(self, vocabulary: Vocabulary, is_command: bool = False) -> set[str] | None:
+        """The terms that a match would lie near. None if it cannot match."""
+        text = vocabulary.text
+        found = [
+            term
+            for words, term, parameters in self._needs
+            if words <= vocabulary.words
+            and term in text
+            and all(_may_be_given(each, text) for each in parameters)
+        ]
+        if is_command:  # `where` is not used by Where-Object, nor `powershell` by Microsoft.PowerShell
+            found = [
+                each for each in found if each not in self._alternatives or _as_command(each).search(text)
+            ]
+        return set(found) - {""} if found else None
+
+
+@cache
+def _as_command(name: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"{re.escape(name)}(?<![\w$.-]{re.escape(name)})(?![\w\\-]|\.(?!exe|com|ps|py|bat|cmd))"
+    )
+
+
+def _may_be_given(parameter: str, text: str) -> bool:
+    """By a prefix, or by its name in a hashtable."""
+    prefix = parameter[:_SHORTEST_PREFIX]
+    return f"-{prefix}" in text or f"/{prefix}" in text or (prefix != parameter and parameter in text)
 
 
 def with_short_hives(text: str) -> str:
@@ -79,16 +96,14 @@ def with_short_hives(text: str) -> str:
 
 
 def _needs_of(alternative: str) -> _Needs:
-    # Parameters can be shortened, hives have several names, and values such as `$true` can be computed.
-    kept = " ".join(
-        each for each in alternative.split() if not (each[0] == "-" and _SWITCH.fullmatch(each.rstrip("*")))
+    # A parameter can be shortened, a hive has several names, and a value such as $true can be computed.
+    parameters = [each for each in alternative.split() if _SWITCH.fullmatch(each.rstrip("*"))]
+    kept = _SPELT_IN_MANY_WAYS.sub(
+        " ", " ".join(each for each in alternative.split() if each not in parameters)
     )
-    found = [
-        each for each in _WORD.findall(kept) if each[1] not in (*_HIVES.values(), "true", "false", "bytes")
-    ]
-    words = frozenset(word for before, word, after in found if not before and not after)
-    fragments = [word for before, word, after in found if before or after]
-    return _Needs(words, max(fragments, key=len, default=""), max(sorted(words), key=len, default=""))
+    words = frozenset(word for before, word, after in _WORD.findall(kept) if not before and not after)
+    term = max(_TERM.findall(kept), key=len, default="hk" if "hk" in alternative else "")
+    return _Needs(words, term, tuple(each.strip("-/*") for each in parameters))
 
 
 def _expression(alternative: str) -> str:

@@ -1,5 +1,6 @@
 """Rule files, and the behaviours that their rules find in a document."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -77,24 +78,33 @@ class RuleSet:
             for word in (anchors := rule.match.anchors()) or ():
                 self._by_anchor[word].append(number)
             self._unanchored += [number] * (anchors is None)
+        # For each anchor that is part of a word, its longest run of letters and digits.
+        self._parts = [
+            (key, max(re.split(r"[\W_]", key), key=len)) for key in self._by_anchor if key[0] == "*"
+        ]
 
     def behaviours(self, document: Document) -> tuple[list[Behaviour], bool]:
         """Also whether all the code that could match was read. Only lines with a rule's words are parsed."""
-        vocabulary = Vocabulary(document.find_words(document))
-        numbers = set(self._unanchored).union(
-            *map(self._by_anchor.__getitem__, self._by_anchor.keys() & vocabulary.words)
-        )
-        candidates, words = [], set[str]()
+        vocabulary = Vocabulary(document.searchable_text(document))
+        words = " ".join(vocabulary.words)
+        anchors = [
+            *(self._by_anchor.keys() & vocabulary.words),
+            *(key for key, part in self._parts if part in words),
+        ]
+        numbers = set(self._unanchored).union(*map(self._by_anchor.__getitem__, anchors))
+        candidates, terms = [], set[str]()
         for loaded in map(self.rules.__getitem__, sorted(numbers)):
-            if (own := loaded.rule.match.words_to_find(document, vocabulary)) is not None:
+            if (own := loaded.rule.match.terms_to_find(document, vocabulary)) is not None:
                 candidates.append(loaded)
-                words |= own
+                terms |= own
         actions, is_complete = (
-            document.find_actions(document, frozenset(words - {""})) if words else ([], True)
+            document.find_actions(document, frozenset(terms - {""})) if terms else ([], True)
         )
         scene = Scene(document, actions)
         found = [(each, places) for each in candidates if (places := each.rule.match.places(scene))]
+        # A grave one always stays, or an exception for another could hide it.
         replaced = {name for each, _ in found for name in each.rule.replaces}
+        replaced -= {each.rule.id for each, _ in found if each.rule.severity in GRAVE}
         return [_behaviour(document, *pair) for pair in found if pair[0].rule.id not in replaced], is_complete
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from whyflag.cli.inputs import STANDARD_INPUT, Item
-from whyflag.display.explanation import facts
-from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
+from whyflag.display.explanation import summary_of, title_of
+from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Behaviour, Explanation
 from whyflag.text.positions import lines_and_columns
 
 _LEVELS = {SUSPICIOUS: "warning", INCONCLUSIVE: "warning"}
@@ -48,26 +48,52 @@ def _result(text: str, result: Explanation, artifact: dict[str, Any]) -> dict[st
     places = [
         {
             "id": rank,
-            "physicalLocation": {"artifactLocation": artifact, "region": _region(text, span)},
+            "physicalLocation": {"artifactLocation": artifact, "region": _region(text, span.start, span.end)},
             "message": _message(f"{span.weight:.0%} of the evidence for {result.target}"),
         }
         for rank, span in enumerate(result.spans)
     ]
-    notes = "".join(f" {warning.message}" for warning in result.warnings)
+    matched = [
+        {
+            "id": len(places) + rank,
+            "physicalLocation": {
+                "artifactLocation": artifact,
+                "region": _region(text, *_extent_in_text(each, result)),
+            },
+            "message": _message(f"{each.severity}: {title_of(each)}"),
+        }
+        for rank, each in enumerate(result.behaviours)
+    ]
+    leads = bool(matched) and (result.behaviours[0].is_decisive or not places)
+    places = [*matched, *places] if leads else [*places, *matched]
+    notes = "".join(f" {each.message}" for each in [*result.reasons, *result.warnings])
     return {
         "ruleId": result.verdict,
         "level": _LEVELS.get(result.verdict, "error"),
-        "message": _message(f"{result.verdict}: {facts(result)}.{notes}"),
+        "message": _message(f"{result.verdict}: {summary_of(result)}{notes}"),
         "locations": places[:1] or [{"physicalLocation": {"artifactLocation": artifact}}],
         "relatedLocations": places[1:],
         "partialFingerprints": {"textSha256/v1": result.text_sha256},
+        "properties": {
+            "tags": sorted({name for each in result.behaviours for name in (each.id, *each.attack)})
+        },
     }
 
 
-def _region(text: str, span: Span) -> dict[str, Any]:
-    region: dict[str, Any] = {"snippet": {"text": span.text}} if len(span.text) <= _LONGEST_SNIPPET else {}
-    places = lines_and_columns(text, [span.start, span.end])
-    for edge, offset in [("start", span.start), ("end", span.end)]:
+def _extent_in_text(behaviour: Behaviour, result: Explanation) -> tuple[int, int]:
+    """Of its first match, or of what that match's layer was decoded from."""
+    first = behaviour.matches[0]
+    layer, start, end = first.layer, first.start, first.end
+    while layer is not None:
+        region = result.layers[layer]
+        layer, start, end = region.parent, region.start, region.end
+    return start, end
+
+
+def _region(text: str, start: int, end: int) -> dict[str, Any]:
+    region: dict[str, Any] = {"snippet": {"text": text[start:end]}} if end - start <= _LONGEST_SNIPPET else {}
+    places = lines_and_columns(text, [start, end])
+    for edge, offset in [("start", start), ("end", end)]:
         line, column = places[offset]
         region[f"{edge}Line"] = line
         region[f"{edge}Column"] = 1 + len(text[offset - column + 1 : offset].encode("utf-16-le")) // 2

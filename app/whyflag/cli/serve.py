@@ -49,6 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
         torch.set_num_threads(settings.threads or max(1, min(usable_cores() - 1, _MOST_THREADS)))
         app = create_app(settings)
         app.state.service.readers.pool.start()
+    if unsupported := app.state.service.registry.knowledge.sigma.unsupported:
+        logger.warning("%d Sigma rules are not supported; `whyflag rules list` says why", len(unsupported))
     uvicorn.run(
         app,
         host=arguments.host,

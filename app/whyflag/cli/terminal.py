@@ -4,8 +4,16 @@ import sys
 
 from tqdm import tqdm
 
-from whyflag.display.explanation import agreement_of, facts, shortened
-from whyflag.display.visible import defanged, visible
+from whyflag.display.explanation import (
+    agreement_of,
+    facts,
+    indicator_rows,
+    place_of,
+    shortened,
+    summary_of,
+    title_of,
+)
+from whyflag.display.visible import visible
 from whyflag.fields import ENCODED_COMMAND
 from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
 
@@ -32,16 +40,25 @@ def describe(name: str, text: str, result: Explanation, colour: bool) -> str:
             lines.append(f"  {span.weight:6.0%} {agreement_of(span):>9} {place:>9}  {before}{marked}{after}")
         return lines
 
+    matched = {each.matches[0].layer for each in result.behaviours}
     verdict = paint(tone(result.verdict), visible(result.verdict))
     lines = [f"{paint(_BOLD, visible(name))}: {verdict} ({visible(facts(result))})"]
+    lines += [f"  {visible(summary_of(result))}"] * bool(result.summary)
+    for behaviour in result.behaviours:
+        severity, first = f"{behaviour.severity:>8}", behaviour.matches[0]
+        lines.append(
+            f"  {paint(_RED if behaviour.is_decisive else _DIM, severity)}  {visible(title_of(behaviour))}"
+        )
+        lines.append(paint(_DIM, f"{'':12}{place_of(first)}  {visible(shortened(first.text))}"))
+    lines += [f"  why: {visible(each.message)}" for each in result.reasons]
     if result.spans:
         lines.append(paint(_DIM, f"  weight agreement     place  evidence for {visible(result.target)}"))
     lines += span_lines(text, result.spans)
     for number, layer in enumerate(result.layers):
-        if layer.spans or layer.kind == ENCODED_COMMAND:
+        if layer.spans or layer.kind == ENCODED_COMMAND or number in matched:
             lines.append(paint(_DIM, f"  layer {number}, {layer.kind}: ") + visible(shortened(layer.text)))
             lines += span_lines(layer.text, layer.spans)
-    lines += [f"  {each.kind}: {visible(defanged(each.value))}" for each in result.indicators]
+    lines += [f"  {kind}: {visible(value)}" for kind, value in indicator_rows(result)]
     lines += [paint(_YELLOW, f"  note: {visible(each.message)}") for each in result.warnings]
     return "\n".join(lines)
 

@@ -1,6 +1,7 @@
 """Makes hostile text safe to look at."""
 
 import re
+from collections.abc import Iterable
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -10,6 +11,14 @@ def visible(text: str, keep: str = "") -> str:
     return "".join(
         each if each.isprintable() or each in keep else " " if each == "\t" else f"<U+{ord(each):04X}>"
         for each in text
+    )
+
+
+def defanged_in(text: str, values: Iterable[str]) -> str:
+    """A sentence with each of these indicators in it defanged."""
+    present = sorted({each for each in values if each in text}, key=len, reverse=True)
+    return (
+        re.sub("|".join(map(re.escape, present)), lambda found: defanged(found[0]), text) if present else text
     )
 
 

@@ -67,7 +67,7 @@ def _hosts(document: Document) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    separator = "; " if any("," in each or " and " in each for each in items) else ", "
+    separator = "; " if any("," in each or " and " in each or " or " in each for each in items) else ", "
     if len(items) < 3 and separator == ", ":
         return " and ".join(items)
     return separator.join([*items[:-1], f"and {items[-1]}"] if len(items) > 1 else items)

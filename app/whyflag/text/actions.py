@@ -47,9 +47,9 @@ class Actions(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """Which actions a reader notes: those on the lines that have one of `words`, or with None all."""
+    """Which actions a reader notes: those on the lines that have one of `terms`, or with None all."""
 
-    words: frozenset[str] | None
+    terms: frozenset[str] | None
 
 
 _REGISTRY_WRITERS = {

@@ -39,8 +39,8 @@ class Code(NamedTuple):
     computed: Sequence[str] = ()  # every text that it computes, also those that are no layer
 
 
-def _no_words(_: "Document") -> set[str]:
-    return set()
+def _no_text(_: "Document") -> str:
+    return ""
 
 
 def _no_actions(*_: object) -> Actions:
@@ -61,8 +61,8 @@ class Document:
     spare_used: int = 0  # of the allowance that a request's texts share
     is_command_line: bool = False  # also if it starts PowerShell
     has_code: bool = True
-    find_words: Callable[["Document"], set[str]] = _no_words  # it needs `code`
-    find_actions: Callable[["Document", frozenset[str] | None], Actions] = _no_actions  # near words, or all
+    searchable_text: Callable[["Document"], str] = _no_text  # it needs `code`
+    find_actions: Callable[["Document", frozenset[str] | None], Actions] = _no_actions  # near terms, or all
     # Empty until rules have been matched against it.
     behaviours: list[Behaviour] = field(default_factory=list)
     exceptions: list[AppliedException] = field(default_factory=list)

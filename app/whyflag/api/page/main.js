@@ -1,6 +1,7 @@
+import { behaviourView } from "./behaviours.js";
 import { recordsIn, weightiest } from "./events.js";
 import { evidenceView, showHeaviest } from "./evidence.js";
-import { defanged, element, facts, shortened, visible } from "./text.js";
+import { element, facts, indicatorRows, shortened, summaryOf, visible } from "./text.js";
 import { ticket } from "./ticket.js";
 
 const MOST_OPEN_LAYERS = 12;
@@ -75,14 +76,19 @@ function panel(result) {
 function show(results) {
   [shown] = results;
   byId("verdict").textContent = byId("verdict").dataset.tone = shown.verdict;
-  byId("facts").textContent = (file ? `${visible(file.name)}: ` : "") + facts(shown);
+  byId("summary").textContent = (file ? `${visible(file.name)}: ` : "") + visible(summaryOf(shown));
+  byId("behaviour-list").replaceChildren(...shown.behaviours.map(behaviourView));
+  byId("behaviours").hidden = !shown.behaviours.length;
+  byId("reasons").replaceChildren(...shown.reasons.map((reason) => element("li", {}, reason.message)));
+  byId("facts").textContent = `The model: ${facts(shown)}`;
   const notes = new Set(results.flatMap((result) => result.warnings.map((warning) => warning.message)));
   byId("warnings").replaceChildren(...[...notes].map((note) => element("li", {}, note)));
   byId("panels").replaceChildren(...results.map(panel));
-  const items = shown.indicators
+  const indicators = indicatorRows(shown);
+  const items = indicators
     .slice(0, MOST_LISTED)
-    .map((each) => element("li", {}, element("code", {}, visible(defanged(shortened(each.value, 500))))));
-  byId("indicator-list").replaceChildren(...limited(items, shown.indicators.length, "li"));
+    .map(([kind, value]) => element("li", { "data-kind": kind }, element("code", {}, visible(shortened(value, 500)))));
+  byId("indicator-list").replaceChildren(...limited(items, indicators.length, "li"));
   byId("indicators").hidden = !items.length;
   byId("ticket").hidden = true;
   byId("result").hidden = false;

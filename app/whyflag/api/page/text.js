@@ -62,3 +62,18 @@ export function facts(result) {
   if (result.evidence) parts.push(`${result.evidence.score_without_spans.toFixed(3)} without the highlights`);
   return parts.join(", ");
 }
+
+const ADDRESS_KINDS = ["url", "ip", "domain", "share"];
+
+/** Each indicator's kind, with its value; defanged if it is an address. */
+export function indicatorRows(result) {
+  return [...result.indicators, ...result.other_indicators].map(({ kind, value, detail }) => [
+    detail ? `${kind}, ${detail}` : kind,
+    ADDRESS_KINDS.includes(kind) ? defanged(value) : value,
+  ]);
+}
+
+export function summaryOf(result) {
+  const hosts = new Set([...result.indicators, ...result.other_indicators].map((each) => each.value));
+  return result.summary.replace(/[^\s,;]*[^\s,;.]/g, (word) => (hosts.has(word) ? defanged(word) : word));
+}

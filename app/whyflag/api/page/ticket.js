@@ -1,6 +1,7 @@
 // Markdown for a case. Everything from the script is defanged, and inside a fence that it cannot close.
 
-import { cutAt, defanged, facts, lineExtents, located, shortened, visible } from "./text.js";
+import { notesOn, placeOf } from "./behaviours.js";
+import { cutAt, defanged, facts, indicatorRows, lineExtents, located, shortened, summaryOf, visible } from "./text.js";
 
 const CONTEXT = 60;
 const MOST_INDICATORS = 50;
@@ -27,14 +28,21 @@ function excerpt(text, given) {
 }
 
 export function ticket(text, result) {
-  const parts = [`**whyflag: ${result.verdict}** (${facts(result)})`];
+  const parts = [`**whyflag: ${result.verdict}** (${facts(result)})`, fenced([summaryOf(result)])];
+  const behaviours = result.behaviours.flatMap((each) => [
+    `${each.severity}: ${[each.name, ...notesOn(each)].join("; ")}`,
+    `    ${placeOf(each.matches[0])}: ${shortened(each.matches[0].text.replace(ADDRESSES, defanged), 3 * CONTEXT)}`,
+  ]);
+  if (behaviours.length) parts.push("What it does:", fenced(behaviours));
+  parts.push("Why this verdict:", fenced(result.reasons.map((reason) => reason.message)));
   parts.push(...result.warnings.map((warning) => `Note: ${warning.message}`));
   if (result.spans.length) parts.push(`Evidence for ${result.target}:`, excerpt(text, result.spans));
   result.layers.forEach((layer, number) => {
     if (layer.spans.length) parts.push(`Layer ${number}, ${layer.kind}:`, excerpt(layer.text, layer.spans));
   });
-  const indicators = result.indicators.slice(0, MOST_INDICATORS).map((each) => defanged(shortened(each.value, 300)));
-  if (indicators.length) parts.push(`Indicators (${indicators.length} of ${result.indicators.length}):`, fenced(indicators));
+  const all = indicatorRows(result);
+  const indicators = all.slice(0, MOST_INDICATORS).map(([, value]) => shortened(value, 300));
+  if (indicators.length) parts.push(`Indicators (${indicators.length} of ${all.length}):`, fenced(indicators));
   const { name, version } = result.model;
   parts.push(`Model ${name} ${version}, method ${result.method}, SHA-256 ${result.file_sha256 ?? result.text_sha256}`);
   return `${parts.join("\n\n")}\n`;

@@ -121,7 +121,6 @@ rules:
     description: They can then be read from memory after the next logon.
     severity: critical
     attack: [T1003.001, T1112]
-    replaces: [set-registry-value]
     match:
       registry: uselogoncredential
       with: 1|0x1

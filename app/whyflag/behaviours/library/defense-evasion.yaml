@@ -25,7 +25,7 @@ rules:
     description: Malware that comes next is then neither stopped nor reported.
     severity: high
     attack: [T1562.001]
-    replaces: [set-registry-value]
+    replaces: [change-defender-setting]
     match:
       any:
         - command: set-mppreference
@@ -56,7 +56,7 @@ rules:
     description: Whatever is put there is never scanned.
     severity: medium
     attack: [T1562.001]
-    replaces: [set-registry-value]
+    replaces: [change-defender-setting]
     match:
       any:
         - command: add-mppreference|set-mppreference
@@ -121,7 +121,6 @@ rules:
     description: What the script does next leaves no record.
     severity: critical
     attack: [T1562.002]
-    replaces: [set-registry-value]
     match:
       any:
         - method: getfield
@@ -139,7 +138,6 @@ rules:
     description: What happens next leaves no record.
     severity: high
     attack: [T1562.002]
-    replaces: [set-registry-value]
     match:
       any:
         - command: auditpol
@@ -256,7 +254,7 @@ rules:
     description: Every port of the host can then be reached.
     severity: high
     attack: [T1562.004]
-    replaces: [change-firewall, set-registry-value]
+    replaces: [change-firewall]
     match:
       any:
         - command: netsh
@@ -286,7 +284,6 @@ rules:
     description: Each of these removes a barrier that attacks have to pass.
     severity: medium
     attack: [T1562.001, T1112]
-    replaces: [set-registry-value]
     match:
       any:
         - registry: [vbawarnings, accessvbom, disableinternetfilesinpv, disableattachementsinpv, disableunsafelocationsinpv,
@@ -518,8 +515,6 @@ rules:
           with: /updatedeploymentprovider
         - command: verclsid
           with: [/c, /s]
-        - command: diskshadow
-          with: /s
         - command: microsoft.workflow.compiler|rasautou|ttdinject|mavinject
           with: '*.*'
     must_match: cmstp /s a.inf
@@ -677,7 +672,6 @@ rules:
     description: A hidden account is a back door that nobody notices.
     severity: high
     attack: [T1564.002]
-    replaces: [set-registry-value]
     match:
       any:
         - registry: specialaccounts\userlist
@@ -809,3 +803,62 @@ rules:
       uses: lsadump::dcshadow
     must_match: tool.exe lsadump::dcshadow
     must_not_match: Write-Host 'lsadump::dcshadow'
+
+  - id: change-defender-setting
+    name: Changes a setting of Microsoft Defender or another guard
+    description: Each such change can narrow what is scanned or reported.
+    severity: low
+    attack: [T1562.001]
+    match:
+      any:
+        - command: set-mppreference|remove-mppreference|set-processmitigation
+        - registry: windows defender|windows advanced threat protection|securityhealth*
+    must_match: Set-MpPreference -ScanScheduleDay 1
+    must_not_match: Get-MpPreference
+
+  - id: policy-restriction
+    name: Sets a policy that takes something from the user's desktop
+    description: Malware hides Run, the control panel or the log-off button, so that it is harder to remove.
+    severity: low
+    attack: [T1112]
+    match:
+      registry: policies\explorer|policies\system
+    must_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Policies\Explorer /v NoRun /d 1
+    must_not_match: reg query HKCU\Software\Microsoft\Windows\CurrentVersion\Policies\Explorer
+
+  - id: encode-base64
+    name: Encodes data as base64
+    description: Commands and stolen data are encoded before they are passed on.
+    severity: info
+    attack: [T1027.013]
+    match:
+      method: tobase64string
+    must_match: '[Convert]::ToBase64String($bytes)'
+    must_not_match: '[Convert]::ToString(1)'
+
+  - id: hidden-virtual-machine
+    name: Creates and starts a virtual machine
+    description: Code inside it is out of sight of the host's security products.
+    severity: medium
+    attack: [T1564.006]
+    match:
+      any:
+        - command: vboxmanage
+          with: createvm|startvm
+        - command: qemu-system*
+    must_match: VBoxManage startvm Example
+    must_not_match: VBoxManage list vms
+
+  - id: change-service-program
+    name: Points an existing service at another program
+    description: That program then runs with the service's rights.
+    severity: medium
+    attack: [T1574.011]
+    match:
+      any:
+        - command: sc
+          with: [config, binpath*]
+        - registry: currentcontrolset\services
+          with: imagepath
+    must_match: sc.exe config Example binPath= C:\b.exe
+    must_not_match: sc.exe config Example start= auto

@@ -446,3 +446,40 @@ rules:
       uses: getforegroundwindow|enumwindows|getwindowtext*
     must_match: $api::GetForegroundWindow()
     must_not_match: $api::GetTickCount()
+
+  - id: list-environment
+    name: Lists the environment or other basic facts of the host
+    description: They tell an intruder where the code has landed.
+    severity: info
+    attack: [T1082]
+    match:
+      any:
+        - command: get-childitem|get-item
+          with: 'env:'
+        - command: bcdedit
+          without: /set|/deletevalue
+        - command: vssadmin
+          with: list
+    must_match: 'Get-ChildItem env:'
+    must_not_match: Get-ChildItem C:\Data
+
+  - id: search-directory
+    name: Searches Active Directory through LDAP
+    description: It shows the domain's accounts and computers to any user.
+    severity: low
+    attack: [T1087.002, T1018]
+    match:
+      type: adsisearcher|directorysearcher
+    must_match: '[adsisearcher]''(name=example)'''
+    must_not_match: '[regex]''(name=example)'''
+
+  - id: ping-sweep
+    name: Pings a host by its address
+    description: Done over a range, this finds the hosts that are up.
+    severity: low
+    attack: [T1018]
+    match:
+      command: ping|test-connection
+      with: 10.*.*.*|192.168.*|172.*.*.*
+    must_match: ping 10.0.0.1
+    must_not_match: ping host.example

@@ -5,7 +5,7 @@ rules:
     description: The code is not in the text, can change at any time, and never has to touch the disk.
     severity: high
     attack: [T1059.001, T1105]
-    replaces: [download-text]
+    replaces: [download-text, run-text-as-code]
     match:
       run: '*'
       from: [invoke-webrequest, invoke-restmethod, downloadstring, downloaddata, downloadstringtaskasync, downloaddatataskasync,

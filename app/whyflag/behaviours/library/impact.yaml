@@ -33,7 +33,6 @@ rules:
     description: A damaged system can then not be rolled back.
     severity: high
     attack: [T1490]
-    replaces: [set-registry-value]
     match:
       any:
         - command: bcdedit
@@ -166,7 +165,6 @@ rules:
     description: Ransomware shows its demand there.
     severity: low
     attack: [T1491.001]
-    replaces: [set-registry-value]
     match:
       registry: legalnoticetext|legalnoticecaption|wallpaper
     must_match: reg add "HKCU\Control Panel\Desktop" /v Wallpaper /d a.png

@@ -75,7 +75,6 @@ rules:
     description: It gives whoever has a password a full desktop.
     severity: medium
     attack: [T1021.001, T1112]
-    replaces: [set-registry-value]
     match:
       any:
         - registry: fdenytsconnections|userauthentication

@@ -5,7 +5,6 @@ rules:
     description: The program then starts at every logon.
     severity: medium
     attack: [T1547.001]
-    replaces: [set-registry-value]
     match:
       registry: [currentversion\run, currentversion\runonce, currentversion\runonceex, currentversion\runservices*,
         policies\explorer\run]
@@ -56,7 +55,6 @@ rules:
     description: The program then runs at every logon, before the desktop.
     severity: high
     attack: [T1547.004]
-    replaces: [set-registry-value]
     match:
       registry: winlogon
       with: userinit|shell|notify|taskman|mpnotify
@@ -68,7 +66,6 @@ rules:
     description: The DLL is loaded into LSASS at boot, where it sees passwords.
     severity: high
     attack: [T1547.005, T1547.002]
-    replaces: [set-registry-value]
     match:
       registry: security packages|authentication packages|lsadbextpt|directoryserviceextpt
     must_match: Set-ItemProperty HKLM:\System\CurrentControlSet\Control\Lsa 'Security Packages' example
@@ -79,7 +76,6 @@ rules:
     description: Such a DLL is given each password in clear text.
     severity: high
     attack: [T1556.002]
-    replaces: [set-registry-value]
     match:
       registry: notification packages|networkprovider
     must_match: reg add HKLM\System\CurrentControlSet\Control\Lsa /v "Notification Packages" /d example
@@ -90,7 +86,6 @@ rules:
     description: These lesser-known autostart places are seldom checked.
     severity: medium
     attack: [T1547]
-    replaces: [set-registry-value]
     match:
       registry: [print\monitors, print processors, timeproviders, active setup\installed components, bootexecute,
         bootverificationprogram, startupprograms, initialprogram, currentversion\windows load, contextmenuhandlers,
@@ -127,7 +122,6 @@ rules:
     description: The script then runs at every logon, and this value has almost no ordinary use.
     severity: high
     attack: [T1037.001]
-    replaces: [set-registry-value]
     match:
       registry: userinitmprlogonscript
     must_match: reg add HKCU\Environment /v UserInitMprLogonScript /d a.bat
@@ -210,7 +204,6 @@ rules:
     description: Those programs start from the logon screen as SYSTEM, with no password.
     severity: critical
     attack: [T1546.008]
-    replaces: [debugger-hijack]
     match:
       any:
         - registry: image file execution options
@@ -227,7 +220,6 @@ rules:
     description: A debugger entry runs each time that the other program does.
     severity: high
     attack: [T1546.012]
-    replaces: [set-registry-value]
     match:
       any:
         - registry: image file execution options
@@ -242,7 +234,6 @@ rules:
     description: AppInit and AppCert DLLs run inside other programs.
     severity: high
     attack: [T1546.010]
-    replaces: [set-registry-value]
     match:
       registry: appinit_dlls|appcertdlls|autodialdll
     must_match: reg add "HKLM\Software\Microsoft\Windows NT\CurrentVersion\Windows" /v AppInit_DLLs /d a.dll
@@ -253,7 +244,6 @@ rules:
     description: Each program that uses the class then loads that code.
     severity: medium
     attack: [T1546.015]
-    replaces: [set-registry-value]
     match:
       registry: clsid
       with: inprocserver32|localserver32|treatas|scriptleturl
@@ -265,7 +255,6 @@ rules:
     description: It then starts with a screen saver, a shell, a file type or netsh.
     severity: medium
     attack: [T1546]
-    replaces: [set-registry-value]
     match:
       any:
         - registry: scrnsave.exe|shell\open\command|telemetrycontroller|accessibility\ats|app paths
@@ -296,7 +285,6 @@ rules:
     description: Add-ins and templates run inside a trusted program at each start.
     severity: medium
     attack: [T1137]
-    replaces: [set-registry-value]
     match:
       any:
         - registry: [office test, outlook\webview, outlook\today, office\*addins, loadmacroprovideronboot]

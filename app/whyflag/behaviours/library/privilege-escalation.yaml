@@ -5,7 +5,7 @@ rules:
     description: A Windows program that elevates by itself is made to start other code, with no prompt.
     severity: critical
     attack: [T1548.002]
-    replaces: [event-triggered-program, set-registry-value]
+    replaces: [event-triggered-program]
     match:
       any:
         - registry: [ms-settings\shell, ms-settings\curver, mscfile\shell, exefile\shell\runas, launcher.systemsettings\shell]
@@ -23,7 +23,7 @@ rules:
     description: Any program of an administrator then gets full rights unasked.
     severity: high
     attack: [T1548.002, T1112]
-    replaces: [set-registry-value]
+    replaces: [policy-restriction]
     match:
       any:
         - registry: enablelua|consentpromptbehavioradmin|promptonsecuredesktop

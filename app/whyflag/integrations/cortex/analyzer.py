@@ -7,12 +7,14 @@ from typing import Any
 from cortexutils.analyzer import Analyzer
 
 from whyflag.client import Client
-from whyflag.display.explanation import facts, shortened
-from whyflag.display.visible import defanged, visible
+from whyflag.display.explanation import facts, indicator_rows, place_of, shortened, summary_of, title_of
+from whyflag.display.visible import visible
 from whyflag.errors import WhyflagError
 from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation
 
 _LEVELS = {"malicious": "malicious", SUSPICIOUS: "suspicious", INCONCLUSIVE: "suspicious", "benign": "safe"}
+_DATA_TYPES = {"url": "url", "ip": "ip", "domain": "domain", "registry-key": "registry"}
+_DATA_TYPES |= dict.fromkeys(["md5", "sha1", "sha256", "executable"], "hash")
 
 
 class WhyflagAnalyzer(Analyzer):  # type: ignore[misc]
@@ -32,14 +34,18 @@ class WhyflagAnalyzer(Analyzer):  # type: ignore[misc]
 
     def summary(self, raw: dict[str, Any]) -> dict[str, Any]:
         level = _LEVELS.get(raw["verdict"], "info")
-        return {"taxonomies": [self.build_taxonomy(level, "whyflag", "verdict", raw["verdict"])]}
+        grave = [
+            each["name"] for each in raw["behaviours"] if each["is_decisive"] and each["source"] != "sigma"
+        ]
+        tags = [("verdict", raw["verdict"]), *(("behaviour", name) for name in grave[:3])]
+        return {"taxonomies": [self.build_taxonomy(level, "whyflag", *each) for each in tags]}
 
     def artifacts(self, raw: dict[str, Any]) -> list[Any]:
         """Ours, since the default search takes `Net.WebClient` for a domain."""
         return [
-            self.build_artifact(each["kind"], each["value"])
-            for each in raw["indicators"]
-            if self.auto_extract
+            self.build_artifact(_DATA_TYPES[each["kind"]], each["value"])
+            for each in [*raw["indicators"], *raw["other_indicators"]]
+            if self.auto_extract and each["kind"] in _DATA_TYPES
         ]
 
 
@@ -50,6 +56,17 @@ def _shown(result: Explanation) -> dict[str, Any]:
         *((f"layer {n}, {each.kind}", each.spans) for n, each in enumerate(result.layers)),
     ]
     return {
+        "summary": visible(summary_of(result)),
+        "behaviours": [
+            {
+                "severity": each.severity,
+                "title": visible(title_of(each)),
+                "description": visible(each.description),
+                "place": place_of(each.matches[0]),
+                "text": visible(shortened(each.matches[0].text)),
+            }
+            for each in result.behaviours
+        ],
         "facts": facts(result),
         "highlights": [
             {**span.model_dump(), "place": place, "text": visible(shortened(span.text))}
@@ -59,7 +76,7 @@ def _shown(result: Explanation) -> dict[str, Any]:
         "layers": [
             {"kind": each.kind, "text": visible(each.text[:4000], keep="\n")} for each in result.layers[:20]
         ],
-        "indicators": [visible(defanged(each.value)) for each in result.indicators],
+        "indicators": [visible(value) for _, value in indicator_rows(result)],
     }
 
 

@@ -34,7 +34,7 @@ def analyse(source: Source, allowance: Allowance, wanted: Wanted | None, depth: 
             evaluate_script(source, allowance, wanted, code)
     if source.form == "script":
         _guess_code_in_strings(source)
-        if wanted and wanted.words is None:
+        if wanted and wanted.terms is None:
             _note_data(source)
     for each in list(source.derived):
         if each.source is not None:

@@ -33,7 +33,7 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
     )
     launcher = None if is_powershell_first else LAUNCHER.search(text.replace("^", ""))
     is_batch = not is_powershell_first and (
-        "\n" in text.strip() or bool(re.match(r"[\s(@]*+set\s", text, re.IGNORECASE))
+        "\n" in text.strip() or bool(re.match(r"[\s(@]*+(?:set|for|if|call)\s", text, re.IGNORECASE))
     )
     if not (
         launcher

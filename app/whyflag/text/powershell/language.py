@@ -16,7 +16,7 @@ _VERBS = (
 _POWERSHELL = re.compile(
     rf"""(?<![\w-])(?:{_VERBS})-[a-z]{{3}} | \]:: | \[(?:char|string|byte|int)[\[\]]
        | \$(?:env:|_\b|true|false|null)
-       | \$\w++\s++= | \$\w++=[^\s$]*+; | \s-(?:join|replace|split|bxor|notmatch)\b | \bparam\s*+\(
+       | \$\w++\s++= | \$\w++=[^\s$]*+; | ['")]\s*+-(?:join|replace|split|bxor|notmatch)\b | \bparam\s*+\(
        | \b(?:iex|iwr|irm|powershell|pwsh)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -31,9 +31,14 @@ _OTHER_OPENING = re.compile(
               | using\s++system | \#include\s | package\s++\w | select\s.{1,200}?\sfrom\s )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_INLINE_CODE = re.compile(
+    r"""\s*+"?(?:[^\s"]*[\\/])?(?:python[\d.w]*?|perl|ruby|node|php|osascript|bash|wsl)(?:\.exe)?"?\s++-[cer]\s""",
+    re.IGNORECASE,
+)
 _UNIX = re.compile(r"/dev/(?:tcp|udp|null)|\|\s*+(?:sudo\s++)?(?:ba|z)?sh\b|\s/(?:etc|bin|usr|tmp|var)/")
 _BATCH = re.compile(
-    r"[\s(]*+(?:@\s*+\w|echo\s++off|setlocal\b|rem\s|::|set\s++\"?[^\s=\"]++=|for\s++(?:/\w\s++)?%)",
+    r"[\s(]*+(?:@\s*+\w|echo\s++off|setlocal\b|rem\s|::|set\s++\"?[^\s=\"]++="
+    r"|for\s++(?:/\w\s++(?:\"[^\"]*+\"\s++)?)?%)",
     re.IGNORECASE,
 )
 _PROGRAM = re.compile(
@@ -80,6 +85,8 @@ def language_of(
     text: str, decoded: list[str], is_command_line: bool, runs_powershell: bool
 ) -> Literal["powershell", "command-line", "other"]:
     sample = text[:_SAMPLE]
+    if _INLINE_CODE.match(sample):
+        return "other"
     if is_command_line:
         # A script can start with a program too.
         has_powershell = runs_powershell or any(map(_POWERSHELL.search, [text, *decoded]))

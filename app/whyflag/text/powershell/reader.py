@@ -19,7 +19,7 @@ from whyflag.text.powershell.lexer import plain_punctuation
 from whyflag.text.powershell.regions import Region
 from whyflag.text.powershell.source import Derived, Problem, ProblemKind, Source
 from whyflag.text.powershell.syntax.selection import may_hide_something
-from whyflag.text.powershell.vocabulary import words_in
+from whyflag.text.powershell.vocabulary import searchable_text
 
 # These layers are most often pieces of a string and not whole scripts, so a `#` in them hides nothing.
 _FRAGMENTS = {"concatenation", "format", "character-codes", "computed"}
@@ -28,13 +28,15 @@ _MOST_PROBLEMS = 5  # of each kind
 
 
 def read_powershell(text: str, allowance: Allowance) -> Document:
-    return replace(_Reader(text, allowance).read(), find_words=words_in, find_actions=_find_actions)
+    return replace(
+        _Reader(text, allowance).read(), searchable_text=searchable_text, find_actions=_find_actions
+    )
 
 
-def _find_actions(document: Document, words: frozenset[str] | None) -> Actions:
+def _find_actions(document: Document, terms: frozenset[str] | None) -> Actions:
     """Reads the text again, and parses more of it. That can bring out layers which the document lacks."""
     allowance = Allowance(len(document.text), document.spare_used + _SPARE_FOR_ACTIONS)
-    reader = _Reader(document.text, allowance, Wanted(words))
+    reader = _Reader(document.text, allowance, Wanted(terms))
     reader.read_layers()
     numbers = {each.text: number for number, each in reversed(list(enumerate(document.layers)))}
     found = []

@@ -40,7 +40,9 @@ _UNRESOLVED_PROGRAM = re.compile(
 )
 _STREWN = re.compile(r"%\w++%[a-zA-Z]{1,3}+%\w++%[a-zA-Z]{1,3}+[%\s]")
 _NEARBY = 200
-_RUNS_PARSED_TEXT = re.compile(r"for\s++/f\s.*\bdo[\s(@]++(?:call\s++)?%%?[a-z](?!\w)", re.IGNORECASE)
+_FOR_OVER_TEXT = re.compile(
+    r"""for\s++/[frd]\s[^(]*+\((?:\s*+['`]([^'`]*+))?[^)]*+\)\s*+do\s*+(.*)""", re.IGNORECASE | re.DOTALL
+)
 _ECHO = re.compile(r"echo[\s.,;/]", re.IGNORECASE)
 _BEFORE_AN_OPERATOR = re.compile(r"[^&|\r\n]{0,1000}+")
 
@@ -104,15 +106,16 @@ class Cmd:
             self._unused[name.lower()] = None
         elif (test := _IF.match(command)) and (holds := _holds(*test.groups())) is not None:
             self._run(command[test.end() :] * holds, depth + 1)
+        elif parsing := _FOR_OVER_TEXT.match(command):  # what the loop reads is unknown
+            for each in filter(None, parsing.groups()):
+                self._run(each, depth + 1)
         elif (inner := _launched(command, 0)) is not None:
             self._run(inner, depth + 1)
         elif piped is not None and command.strip().lower() in ("cmd", "cmd.exe"):
             self._run(piped, depth + 1)
         else:
             self.commands.append((command.strip(), piped))
-            self.has_unresolved |= bool(
-                _UNRESOLVED_PROGRAM.match(command) or _RUNS_PARSED_TEXT.match(command)
-            )
+            self.has_unresolved |= bool(_UNRESOLVED_PROGRAM.match(command))
 
     def _loop(self, loop: re.Match[str], depth: int) -> None:
         is_counted, variable, listed, body = loop.groups()

@@ -74,8 +74,8 @@ class Expressions(Machine, ABC):
                 results.supersede(each, each.text)
         if node.type_name in ("string", "char[]") and not isinstance(value, str):
             self.record(node, converted, mark)
-        if self.with_actions and "." in node.type_name:
-            self.note("type", node.type_name, Call(node))
+        if self.with_actions and node.type_name not in (*_KEPT_TYPES, *_PLAIN_TYPES, "void"):
+            self.note("type", node.type_name, Call(node, [value]))
         return converted
 
     def converted(self, type_name: str, value: Value) -> Value:

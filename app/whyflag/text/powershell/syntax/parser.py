@@ -47,6 +47,7 @@ class Parser(CommandParser):
         self._inside: dict[n.Block, tuple[int, int]] = {self.root: (0, len(source))}
         self._wanted_whole: list[n.Block] = []
         self._in_value = 0
+        self.wants_values = True  # or a block whose output is used is parsed no further than any other
 
     def parse_at(self, position: int) -> list[n.Block]:
         """Parse the lines that hold this position, and return the blocks around it."""
@@ -268,7 +269,7 @@ class Parser(CommandParser):
         block = n.Block(*self.extent_from(start), gives_value=gives_value)
         self._inside[block] = start + 1, self.at - (self.extents.structure[self.at - 1] == "}")
         self._line.blocks.append(block)
-        if gives_value and self.at - start <= _LONGEST_VALUE_BLOCK:
+        if gives_value and self.wants_values and self.at - start <= _LONGEST_VALUE_BLOCK:
             self._wanted_whole.append(block)
         return block
 

@@ -73,8 +73,8 @@ class Selection:
     def __init__(self, code: str, wanted: Wanted | None = None, *, is_run: bool = False) -> None:
         """Code that another script runs is parsed more readily: someone took the trouble to wrap it."""
         self._lowered = lowered = lower_case(code)
-        words = wanted.words if wanted else frozenset()
-        self.is_whole = words is None or len(code.strip()) <= _LONGEST_PARSED_WHOLE * (5 if is_run else 1)
+        terms = wanted.terms if wanted else frozenset()
+        self.is_whole = terms is None or len(code.strip()) <= _LONGEST_PARSED_WHOLE * (5 if is_run else 1)
         self._writes: defaultdict[str, list[int]] = defaultdict(list)
         self._global_writers: set[n.Block] = set()  # small blocks that set a variable in use
         self._decoding: list[int] = []
@@ -82,7 +82,7 @@ class Selection:
         self._wanted: list[int] = []
         if self.is_whole:
             return
-        self._wanted = positions_of(words, lowered) if words else []
+        self._wanted = positions_of(terms, lowered) if terms else []
         constants = set()
         for write in _WRITE.finditer(lowered):
             self._writes[write[1] or write[3]].append(write.start())
@@ -109,6 +109,7 @@ class Selection:
         if self.is_whole:
             parser.parse_whole(parser.root)
             return
+        parser.wants_values = bool(self._decoding or self._assembling)
         decoders = {block for position in self._decoding for block in parser.parse_at(position)}
         for position in self._assembling:
             parser.parse_at(position)

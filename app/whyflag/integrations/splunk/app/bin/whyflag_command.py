@@ -18,7 +18,11 @@ sys.path.insert(0, str(APP / "lib"))
 from splunklib.searchcommands import Configuration, Option, StreamingCommand, dispatch, validators  # noqa: E402
 
 _PART_FIELDS = ("MessageNumber", "MessageTotal", "ScriptBlockId", "Computer", "ComputerName", "host")
-_OUTPUT = ("verdict", "label", "score", "spans", "decoded_spans", "indicators", "warnings", "error")
+_CONTEXT_FIELDS = ("Path", "Image", "ParentImage", "User")  # for a team's exceptions and Sigma rules
+_OUTPUT = (
+    *("verdict", "summary", "behaviours", "attack", "reasons", "label", "score"),
+    *("spans", "decoded_spans", "indicators", "other_indicators", "warnings", "error"),
+)
 _SCRIPTS_PER_REQUEST = 50
 _CHARACTERS_PER_REQUEST = 1_000_000
 _TRIES = 4
@@ -48,7 +52,7 @@ class WhyflagCommand(StreamingCommand):  # type: ignore[misc]
 
     def _event(self, row: dict[str, Any]) -> dict[str, Any]:
         text = row.get(self.field) or ""
-        parts = {name: row[name] for name in _PART_FIELDS if row.get(name)}
+        parts = {name: row[name] for name in _PART_FIELDS + _CONTEXT_FIELDS if row.get(name)}
         return {**parts, "ScriptBlockText": "\n".join(text) if isinstance(text, list) else text}
 
 
@@ -98,11 +102,21 @@ def _output(result: dict[str, Any]) -> dict[str, Any]:
         return {"error": result["error"]["message"]}
     return {
         **{name: result[name] for name in ("verdict", "label", "score")},
+        "summary": result["summary"],
+        "behaviours": [_title(each) for each in result["behaviours"]],
+        "attack": sorted({name for each in result["behaviours"] for name in each["attack"]}),
+        "reasons": [each["message"] for each in result["reasons"]],
+        "other_indicators": [_shown(each["value"]) for each in result["other_indicators"]],
         "spans": [_shown(span["text"]) for span in result["spans"]],
         "decoded_spans": [_shown(span["text"]) for layer in result["layers"] for span in layer["spans"]],
         "indicators": [each["value"] for each in result["indicators"]],
         "warnings": [each["message"] for each in result["warnings"]],
     }
+
+
+def _title(behaviour: dict[str, Any]) -> str:
+    author = f" (by {behaviour['author']})" if behaviour["author"] else ""
+    return f"{behaviour['severity']}: {behaviour['name']}{author}"
 
 
 def _shown(text: str) -> str:
