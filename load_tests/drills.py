@@ -85,12 +85,13 @@ def worker_killed(requests: int) -> tuple[str, dict[str, int], str]:
     large = script_of(3_000_000)
     with whyflag_server() as server, ThreadPoolExecutor(1) as pool, traffic(server, 4) as others:
         others.wait_for(requests)
+        usual = max(worker.memory_info().rss for worker in server.workers())
         answer = pool.submit(Connection(server).explain, large)
         # Only the large script makes a worker grow so much.
-        before = {worker: worker.memory_info().rss for worker in server.workers()}
-        wait_until(lambda: [each for each in before if each.memory_info().rss > before[each] + 30e6])[
-            0
-        ].kill()
+        grown = wait_until(
+            lambda: [each for each in server.workers() if each.memory_info().rss > usual + 30e6]
+        )
+        grown[0].kill()
         first = outcome_of(large, *answer.result())
         others.wait_for(requests)
         again = outcome_of(large, *Connection(server).explain(large))

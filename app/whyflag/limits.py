@@ -19,5 +19,5 @@ MAX_XML_NAMESPACE_CHARACTERS = 200  # the parser copies a namespace into the nam
 
 # On working out what a script computes. A step is about one operation.
 STEPS_PER_CHARACTER = 8
-MAX_STEPS = 3_000_000
-MAX_PARSED_NODES = 400_000
+MAX_STEPS = 1_000_000
+MAX_PARSED_NODES = 200_000

@@ -155,7 +155,7 @@ def test_stalled_uploads_give_way(key):
 
 
 def test_answers_that_nobody_reads_give_way():
-    body = f"#{' ' * 7_900_000}".encode()
+    body = f"#{' ' * 7_900_000}\nGet-Date".encode()
     header = "POST /explain?with_text=true HTTP/1.1\r\nHost: test\r\nContent-Type: text/plain\r\n"
     header += f"Connection: close\r\nContent-Length: {len(body)}\r\n\r\n"
     with whyflag_server(max_body_bytes=8_000_000) as server, ExitStack() as stack:

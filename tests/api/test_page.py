@@ -67,9 +67,23 @@ def test_pasted_events_are_read_as_events(page):
 
 def test_the_keyboard_goes_from_the_ranked_list_to_a_highlight(page, powershell):
     paste(page, CRADLE)
-    for key in ["Tab", "Tab", "Tab", "Enter"]:  # copy, the text, the first of the list
+    stops = ["copy", *powershell.explain(CRADLE).behaviours, "the text", "the first of the list"]
+    for key in [*["Tab"] * len(stops), "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("mark:focus")).to_have_text(powershell.explain(CRADLE).spans[0].text)
+
+
+def test_the_page_and_the_ticket_lead_with_what_the_script_does(page):
+    paste(page, CRADLE)
+    expect(page.locator("#summary")).to_contain_text("Runs code that it downloads")
+    expect(page.locator("#summary")).to_contain_text("192[.]0[.]2[.]7")
+    expect(page.locator("#behaviour-list li").first).to_contain_text("T1059.001")
+    expect(page.locator("#reasons")).to_contain_text("threshold 0.5")
+    page.click("#copy")
+    ticket = page.input_value("#ticket")
+    assert (
+        ticket.index("Runs code that it downloads") < ticket.index("Why this") < ticket.index("Evidence for")
+    )
 
 
 def test_the_heaviest_highlight_is_in_sight_at_once(page):

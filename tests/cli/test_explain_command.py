@@ -4,7 +4,7 @@ import io
 import json
 import subprocess
 import sys
-from unittest.mock import Mock
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -153,7 +153,11 @@ def test_sarif_regions_land_on_the_spans_after_an_emoji_and_crlf(run, powershell
         lines[at["startLine"] - 1][2 * at["startColumn"] - 2 : 2 * at["endColumn"] - 2].decode("utf-16-le")
         for at in (place["region"] for place in places)
     ]
-    assert covered == [span.text for span in powershell.explain(SCRIPT).spans]
+    expected = powershell.explain(SCRIPT)
+    assert covered == [
+        each.text for each in (*expected.spans, *(own.matches[0] for own in expected.behaviours))
+    ]
+    assert result["message"]["text"].startswith("malicious: Runs code that it downloads")
     assert (log["columnKind"], places[0]["artifactLocation"]["uri"]) == ("utf16CodeUnits", "my%20file.ps1")
 
 
@@ -163,7 +167,7 @@ def test_sarif_regions_land_on_the_spans_after_an_emoji_and_crlf(run, powershell
 def test_a_wide_bind_without_keys_warns(monkeypatch, caplog, host, keys, warns):
     monkeypatch.setenv("WHYFLAG_API_KEYS", keys)
     for name in ["uvicorn.run", "whyflag.api.app.create_app", *PROCESS_WIDE]:
-        monkeypatch.setattr(name, Mock())
+        monkeypatch.setattr(name, MagicMock())
     assert main(["serve", "--host", host]) == 0
     assert ("NO API KEYS" in caplog.text) == warns
 
@@ -172,7 +176,7 @@ def test_a_servers_collections_pass_over_what_it_loaded(monkeypatch, request):
     request.addfinalizer(gc.unfreeze)
     walked = []
     for name in [*PROCESS_WIDE, "whyflag.serving.pool.WorkerPool.start"]:
-        monkeypatch.setattr(name, Mock())
+        monkeypatch.setattr(name, MagicMock())
     monkeypatch.setattr("uvicorn.run", lambda app, **options: walked.append(len(gc.get_objects())))
     assert main(["serve"]) == 0
     assert walked[0] < 1000

@@ -123,5 +123,5 @@ def test_harmless_rewrites_do_not_move_the_score(powershell, rewrite):
 def test_an_operator_can_move_the_thresholds(monkeypatch):
     monkeypatch.setenv("WHYFLAG_THRESHOLDS", '{"powershell": {"malicious": 0.99999999, "suspicious": 0.01}}')
     result = whyflag.load("powershell").explain(CRADLE)
-    assert (result.label, result.verdict, result.threshold) == ("benign", "suspicious", 0.99999999)
-    assert result.target == "malicious"
+    assert (result.label, result.target, result.threshold) == ("benign", "malicious", 0.99999999)
+    assert "the threshold 0.01 for suspicious, and below 0.99999999" in result.reasons[-1].message

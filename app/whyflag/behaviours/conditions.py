@@ -15,6 +15,7 @@ from whyflag.text.positions import lines_and_columns
 
 _ACTION_KINDS = ("command", "function", "type", "method", "property", "import", "run")
 _SUBJECTS = (*_ACTION_KINDS, "uses", "registry", "layer")
+MANY = 50  # lines with one term
 _GROUPS = ("all", "any", "not")
 
 
@@ -139,7 +140,15 @@ class Condition(BaseModel):
                 own := pattern.terms_to_find(vocabulary, self.subject == "command" and pattern is self.names)
             ) is None:
                 return None
-            terms = terms or own  # the line with the name is enough, since its variables are followed
+            # The lines with the name are enough, since their variables are followed. If a long script has
+            # very many, those with a rarer argument take their place.
+            is_rarer = (
+                own
+                and terms
+                and pattern is not self.from_
+                and vocabulary.total(terms) > MANY + vocabulary.total(own)
+            )
+            terms = own if is_rarer or not terms else terms
         return terms | {""}  # it needs actions, even if no term points to them
 
     def places(self, scene: Scene) -> list[Place]:

@@ -19,10 +19,15 @@ _HIVE = re.compile(rf"(?:({'|'.join(_HIVES)})|(hk[a-z]{{2}})):?\\")
 
 
 class Vocabulary:
-    """A document's searchable text, and its words."""
+    """What a document's searchable text holds."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.words = text, set(_PLAIN_WORD.findall(text))
+        self.text = " ".join(set(text.split()))  # no term has a space, so this much shorter text will do
+        self.words = set(_PLAIN_WORD.findall(self.text))
+        self._count = cache(text.count)
+
+    def total(self, terms: set[str]) -> int:
+        return sum(map(self._count, terms))
 
 
 class _Needs(NamedTuple):

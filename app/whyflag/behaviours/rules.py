@@ -8,10 +8,11 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from whyflag.behaviours.conditions import Condition, Place, Scene, as_list
+from whyflag.behaviours.conditions import MANY, Condition, Place, Scene, as_list
 from whyflag.behaviours.patterns import Vocabulary
 from whyflag.behaviours.yaml_files import Strict, Versioned, YamlFile
 from whyflag.schema import Behaviour, Match, Severity
+from whyflag.text.actions import Wanted
 from whyflag.text.document import SUBMITTED, Document
 from whyflag.text.positions import lines_and_columns
 
@@ -92,14 +93,14 @@ class RuleSet:
             *(key for key, part in self._parts if part in words),
         ]
         numbers = set(self._unanchored).union(*map(self._by_anchor.__getitem__, anchors))
-        candidates, terms = [], set[str]()
+        candidates, terms = [], dict[str, int | None]()
         for loaded in map(self.rules.__getitem__, sorted(numbers)):
             if (own := loaded.rule.match.terms_to_find(document, vocabulary)) is not None:
                 candidates.append(loaded)
-                terms |= own
-        actions, is_complete = (
-            document.find_actions(document, frozenset(terms - {""})) if terms else ([], True)
-        )
+                # An everyday behaviour is not worth parsing all of a long script for.
+                is_everyday = loaded.rule.severity in ("info", "low")
+                terms = dict.fromkeys(own, MANY) | terms if is_everyday else terms | dict.fromkeys(own)
+        actions, is_complete = document.find_actions(document, Wanted(terms)) if terms else ([], True)
         scene = Scene(document, actions)
         found = [(each, places) for each in candidates if (places := each.rule.match.places(scene))]
         # A grave one always stays, or an exception for another could hide it.

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from whyflag.cli.inputs import STANDARD_INPUT, Item
 from whyflag.display.explanation import summary_of, title_of
-from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Behaviour, Explanation
+from whyflag.schema import INCONCLUSIVE, MALICIOUS, SUSPICIOUS, Behaviour, Explanation
 from whyflag.text.positions import lines_and_columns
 
 _LEVELS = {SUSPICIOUS: "warning", INCONCLUSIVE: "warning"}
@@ -64,7 +64,7 @@ def _result(text: str, result: Explanation, artifact: dict[str, Any]) -> dict[st
         }
         for rank, each in enumerate(result.behaviours)
     ]
-    leads = bool(matched) and (result.behaviours[0].is_decisive or not places)
+    leads = bool(matched) and (result.target != MALICIOUS or not places)
     places = [*matched, *places] if leads else [*places, *matched]
     notes = "".join(f" {each.message}" for each in [*result.reasons, *result.warnings])
     return {

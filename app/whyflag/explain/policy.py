@@ -63,7 +63,7 @@ def _by_model(prediction: Prediction, thresholds: Thresholds | None) -> Decision
     # With no tokens the score is only the network's bias, which is no ground for suspicion.
     if lower is not None and prediction.has_tokens:
         if lower <= score < upper:
-            between = f"the threshold {lower:.3g} for suspicious, and below {upper:.3g}"
+            between = f"the threshold {_shown(lower)} for suspicious, and below {_shown(upper)}"
             return decided(SUSPICIOUS, f"The model's score {score:.3f} is at or above {between}.")
         if votes is not None and 2 * votes.agree < votes.total:
             dissent = f"{votes.total - votes.agree} of its {votes.total} surrogate models disagree"
@@ -71,7 +71,11 @@ def _by_model(prediction: Prediction, thresholds: Thresholds | None) -> Decision
     side, threshold = (
         ("at or above", upper) if score >= upper else ("below", lower if lower and score < lower else upper)
     )
-    return decided(label, f"The model's score {score:.3f} is {side} the threshold {threshold:.3g}.")
+    return decided(label, f"The model's score {score:.3f} is {side} the threshold {_shown(threshold)}.")
+
+
+def _shown(threshold: float) -> str:
+    return f"{threshold:.3g}" if threshold < 0.99 else str(threshold)
 
 
 def _with_rules(model: Decision, document: Document) -> Decision:

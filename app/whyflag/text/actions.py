@@ -1,5 +1,6 @@
 """What code does, with its disguises taken off."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 ActionKind = Literal["command", "function", "type", "method", "property", "import", "run", "data"]
@@ -49,7 +50,7 @@ class Actions(NamedTuple):
 class Wanted(NamedTuple):
     """Which actions a reader notes: those on the lines that have one of `terms`, or with None all."""
 
-    terms: frozenset[str] | None
+    terms: Mapping[str, int | None] | None  # each with how many of its places are wanted; None for all
 
 
 _REGISTRY_WRITERS = {

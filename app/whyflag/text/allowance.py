@@ -39,6 +39,10 @@ class Allowance:
         self.exceeded = False  # decoded text was left out
         self.fell_short = False  # something else was not worked out
 
+    def reduce(self, share: float) -> None:
+        self.steps = self._all_steps = int(share * self.steps)
+        self._nodes = int(share * self._nodes)
+
     @property
     def needs_more_spare(self) -> bool:
         return self._is_reduced and (self.exceeded or self.fell_short)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from whyflag.schema import AppliedException, Behaviour, Indicator, Notice, OtherIndicator
-from whyflag.text.actions import Action, Actions
+from whyflag.text.actions import Action, Actions, Wanted
 
 SUBMITTED = -1  # the layer number of the submitted text itself
 
@@ -62,7 +62,7 @@ class Document:
     is_command_line: bool = False  # also if it starts PowerShell
     has_code: bool = True
     searchable_text: Callable[["Document"], str] = _no_text  # it needs `code`
-    find_actions: Callable[["Document", frozenset[str] | None], Actions] = _no_actions  # near terms, or all
+    find_actions: Callable[["Document", Wanted], Actions] = _no_actions
     # Empty until rules have been matched against it.
     behaviours: list[Behaviour] = field(default_factory=list)
     exceptions: list[AppliedException] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Document:
     @cached_property
     def actions(self) -> list[Action]:
         """All that the code does. This parses every line, which takes longer than finding the layers."""
-        return self.find_actions(self, None).found
+        return self.find_actions(self, Wanted(None)).found
 
     def placed_in_text(self, layer: int, start: int, end: int) -> tuple[int, int]:
         """The part of the submitted text that an extent of a layer comes from."""

@@ -8,6 +8,7 @@ from whyflag.text.windows.arguments import split_arguments
 from whyflag.text.windows.programs import PROGRAMS
 
 _SAMPLE = 4000
+_LONGEST_COMMENT = 100_000  # that is searched for lost code
 _VERBS = (
     "add|clear|connect|convert|convertfrom|convertto|copy|disable|enable|enter|expand|export|find|foreach"
     "|format|get|import|install|invoke|join|measure|move|new|out|read|register|remove|rename|restart|select"
@@ -104,5 +105,5 @@ def code_lost_in_comment(text: str) -> int | None:
         return None
     for kind, start, end in lex(plain_punctuation(text)):
         if kind == "comment" and text[start] == "#":
-            return start if _LOST_CODE.search(text, start, end) else None
+            return start if _LOST_CODE.search(text, start, min(end, start + _LONGEST_COMMENT)) else None
     return None

@@ -9,6 +9,7 @@ from whyflag.text.powershell.names import VARIABLES
 from whyflag.text.powershell.payloads import is_text
 from whyflag.text.powershell.source import Derived, Problem, Source
 
+_ALPHABET = re.compile(r"(?i)\A\S{0,40}abcdefghijklmnopqrstuvwxyz\S{0,80}\Z")  # as for making a password
 _WORD = re.compile(r"[^\W\d_]{3,}+(?:-[^\W\d_]++)?")
 _BUILT_IN_WORDS = set(_WORD.findall(" ".join(map(str, VARIABLES.values())).lower())) | {
     "object",
@@ -31,7 +32,7 @@ class Pruning:
         return {each.value for each in network_indicators(self._source.text)}
 
     def teaches(self, text: str) -> bool:
-        if not is_text(text):
+        if not is_text(text) or _ALPHABET.search(text):
             return False
         if not self._words.issuperset(_WORD.findall(text.lower())):
             return True

@@ -24,6 +24,7 @@ from whyflag.text.powershell.vocabulary import searchable_text
 # These layers are most often pieces of a string and not whole scripts, so a `#` in them hides nothing.
 _FRAGMENTS = {"concatenation", "format", "character-codes", "computed"}
 _SPARE_FOR_ACTIONS = 20_000
+_LONGEST_READ_TWICE = 2_000_000  # a longer text gets less for its actions, so that it stays within the time
 _MOST_PROBLEMS = 5  # of each kind
 
 
@@ -33,10 +34,11 @@ def read_powershell(text: str, allowance: Allowance) -> Document:
     )
 
 
-def _find_actions(document: Document, terms: frozenset[str] | None) -> Actions:
+def _find_actions(document: Document, wanted: Wanted) -> Actions:
     """Reads the text again, and parses more of it. That can bring out layers which the document lacks."""
     allowance = Allowance(len(document.text), document.spare_used + _SPARE_FOR_ACTIONS)
-    reader = _Reader(document.text, allowance, Wanted(terms))
+    allowance.reduce(min(1, _LONGEST_READ_TWICE / (len(document.text) + 1)))
+    reader = _Reader(document.text, allowance, wanted)
     reader.read_layers()
     numbers = {each.text: number for number, each in reversed(list(enumerate(document.layers)))}
     found = []
@@ -46,7 +48,8 @@ def _find_actions(document: Document, terms: frozenset[str] | None) -> Actions:
             layer, start, end = region.parent, region.start, region.end
         layer = layer if layer == SUBMITTED else numbers[region.text]
         found.append(action._replace(layer=layer, start=start, end=end))
-    return Actions(found, all(problem.kind != "too-complex" for _, problem in reader.problems))
+    ran_out = allowance.steps <= 0 or any(problem.kind == "too-complex" for _, problem in reader.problems)
+    return Actions(found, is_complete=not ran_out)
 
 
 class _Reader:

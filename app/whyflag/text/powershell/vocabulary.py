@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from whyflag.text.document import Document
 from whyflag.text.powershell.names import ALIASES
@@ -22,15 +24,24 @@ def searchable_text(document: Document) -> str:
     return " ".join([text, *(ALIASES[each] for each in ALIASES.keys() & _WORD.findall(text))])
 
 
-def positions_of(terms: frozenset[str], lowered: str) -> list[int]:
+def positions_of(terms: Mapping[str, int | None], lowered: str) -> list[int]:
     """Where a script has one of the terms, an alias of one, or a word with escapes that could hide one."""
     positions = [found.start() for found in _ESCAPED_WORD.finditer(lowered)]
-    aliases = [alias for term in terms for alias in _ALIASES_OF.get(term, ())]
-    for term in [*terms, *aliases]:
-        start = -1
-        while (start := lowered.find(term, start + 1)) >= 0:
-            end = start + len(term)
-            is_inside_a_word = _WORD.search(lowered[start - 1 : start] + lowered[end : end + 1])
-            if term in terms or not (is_inside_a_word or lowered.endswith(("$", "."), 0, start)):
-                positions.append(start)
+    for term, most in terms.items():
+        positions += islice(_places(term, lowered) if term else (), most)
+        for alias in _ALIASES_OF.get(term, ()):
+            positions += islice(
+                (each for each in _places(alias, lowered) if _stands_alone(alias, each, lowered)), most
+            )
     return sorted(positions)
+
+
+def _places(term: str, text: str) -> Iterator[int]:
+    start = -1
+    while (start := text.find(term, start + 1)) >= 0:
+        yield start
+
+
+def _stands_alone(word: str, start: int, text: str) -> bool:
+    before, after = text[start - 1 : start], text[start + len(word) : start + len(word) + 1]
+    return before not in ("$", ".") and not _WORD.search(before + after)

@@ -22,6 +22,7 @@ from whyflag.text.powershell.syntax import nodes as n
 
 _MOST_ROUNDS_WITH_EFFECTS = 40  # a loop that runs commands is no decoder, and more rounds would teach nothing
 _MOST_CALLS_WITH_NO_VALUES = 3
+_MOST_REPEATED_CHARACTERS = 6000  # of a function's body, over all its ordinary calls
 _MOST_ROUNDS_WITH_EFFECTS_IN_ALL = 600  # of all loops together, since they nest
 _PLAIN_VALUES = (str, int, list, bytearray, ScriptBlock)
 
@@ -185,6 +186,7 @@ class Control(Commands, ABC):
         body, given = function.body, [*call.positional, *call.named.values(), *(call.piped or ())[:1]]
         is_given_a_value = any(type(each) in _PLAIN_VALUES for each in given)
         most = _MOST_ROUNDS_WITH_EFFECTS if is_given_a_value else _MOST_CALLS_WITH_NO_VALUES
+        most = min(most, 1 + _MOST_REPEATED_CHARACTERS // (body.end - body.start + 1))
         is_endless = body in self._calls and any(type(each) is Unknown for each in given)
         if body.ordinary_runs >= most or is_endless:
             self.effects += 1

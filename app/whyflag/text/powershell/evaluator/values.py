@@ -10,6 +10,7 @@ Value = Any
 
 HOLE = "\ue000"  # stands for the unknown part of a text
 PLACEHOLDER = "$unknown_part"  # the same, in code that is parsed
+_FEW = 50  # the items of an array that are looked at for unknown ones
 _MOST_TEXTS = 8
 _MOST_ORIGINS = 24
 _LONGEST_PARTIAL_TEXT = 20_000
@@ -63,19 +64,20 @@ class Object:
 
 
 def unknown_from(operands: Iterable[Value], is_obscure: bool = False, origin: str = "") -> Unknown:
-    origins = frozenset([origin] if origin else ())
+    origins = frozenset([origin]) if origin else UNKNOWN.origins
     for operand in operands:
-        for each in few_items(operand):
+        for each in operand[:_FEW] if type(operand) is list else (operand,):
             if type(each) is Unknown:
                 is_obscure |= each.is_obscure
-                origins = origins | each.origins if len(origins) < _MOST_ORIGINS else origins
+                if each.origins and len(origins) < _MOST_ORIGINS:
+                    origins = origins | each.origins if origins else each.origins
     if origins:
         return Unknown((HOLE,), is_obscure, origins)
     return OBSCURE if is_obscure else UNKNOWN
 
 
 def few_items(value: Value) -> list[Value]:
-    return value[:50] if type(value) is list else [value]
+    return value[:_FEW] if type(value) is list else [value]
 
 
 def either(values: list[Value]) -> Value:

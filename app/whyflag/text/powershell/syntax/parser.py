@@ -41,6 +41,7 @@ class Parser(CommandParser):
         self.root = n.Block(0, len(source))
         self.blocks = [self.root]  # those that have been split into lines, and the root
         self.functions: list[n.Function] = []
+        self.bodies: dict[str, n.Block] = {}  # of the latest function of each name
         self.commands: list[str] = []  # each name that is written plainly
         self.too_complex: list[int] = []  # where each line starts that could not be parsed
         self._line, self._block = n.Line(0, 0), self.root
@@ -52,6 +53,9 @@ class Parser(CommandParser):
     def parse_at(self, position: int) -> list[n.Block]:
         """Parse the lines that hold this position, and return the blocks around it."""
         around, block = [], self.root
+        if not self.allowance.take_node():
+            self.too_complex += [position] * (not self.too_complex)
+            return [block]
         for _ in range(_DEEPEST_BLOCK):
             around.append(block)
             lines = self._lines(block)
@@ -256,6 +260,7 @@ class Parser(CommandParser):
         function = n.Function(*extent, name, self._body(), is_filter)
         function.body.parameters = function.body.parameters or parameters
         self.functions.append(function)
+        self.bodies[name] = function.body
         return function
 
     def _body(self) -> n.Block:

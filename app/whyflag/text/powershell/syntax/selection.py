@@ -73,7 +73,7 @@ class Selection:
     def __init__(self, code: str, wanted: Wanted | None = None, *, is_run: bool = False) -> None:
         """Code that another script runs is parsed more readily: someone took the trouble to wrap it."""
         self._lowered = lowered = lower_case(code)
-        terms = wanted.terms if wanted else frozenset()
+        terms = wanted.terms if wanted else {}
         self.is_whole = terms is None or len(code.strip()) <= _LONGEST_PARSED_WHOLE * (5 if is_run else 1)
         self._writes: defaultdict[str, list[int]] = defaultdict(list)
         self._global_writers: set[n.Block] = set()  # small blocks that set a variable in use
@@ -159,7 +159,7 @@ class Selection:
             while parser.commands:
                 if (position := definitions.pop(name := parser.commands.pop(), -1)) >= 0:
                     parser.parse_at(position)
-                    body = next((each.body for each in reversed(parser.functions) if each.name == name), None)
+                    body = parser.bodies.get(name)
                     if body and body.end - body.start <= (
                         _LONGEST_DECODER if body in decoders else _LONGEST_HELPER
                     ):
