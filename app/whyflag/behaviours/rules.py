@@ -30,7 +30,7 @@ class Rule(Strict):
     id: Identifier
     name: str
     description: str
-    severity: Severity
+    severity: Annotated[Severity, BeforeValidator(lambda written: str(written).lower())]
     attack: Annotated[
         list[Annotated[str, Field(pattern=r"^T\d{4}(\.\d{3})?$")]], BeforeValidator(as_list)
     ] = []

@@ -46,7 +46,8 @@ def syntax_fault(path: Path, error: yaml.YAMLError) -> RulesError:
 
 class YamlFile:
     def __init__(self, path: Path) -> None:
-        self.path, self.text = path, text_of(path)
+        # Text that is pasted from a web page has no-break spaces, and a pattern with one would never match.
+        self.path, self.text = path, text_of(path).replace("\u00a0", " ")
         try:
             self._root = yaml.compose(self.text, _LOADER)
         except yaml.YAMLError as error:
@@ -62,6 +63,7 @@ class YamlFile:
             first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
             key = next((each for each in reversed(first["loc"]) if isinstance(each, str)), "the file")
             cause = {"extra_forbidden": f"`{key}` is unknown or misspelt", "missing": f"`{key}` is missing"}
+            cause["date_from_datetime_parsing"] = f"write `{key}` as year-month-day, such as 2031-12-31"
             message = first["msg"].removeprefix("Value error, ")
             said = message if first["type"] == "value_error" else f"`{key}`: {message}"
             raise self.fault(first["loc"], cause.get(first["type"], said)) from None
