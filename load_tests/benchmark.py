@@ -52,13 +52,16 @@ def beside_peers(default: Explainer, rounds: int, in_full: bool) -> None:
         *(["onnx"] * bool(in_full and find_spec("onnxruntime"))),
     ]
     work: Work = {"whyflag": partial(default.explain, SCRIPT)}
+    work["whyflag, without its rules"] = partial(Explainer(bundle, default.engine).explain, SCRIPT)
     texts = with_new_words()
     work["whyflag, with unseen words"] = lambda: default.explain(next(texts))
     work["Captum integrated gradients"] = partial(peers.captum_ranking, default, SCRIPT, 1)
     work["yardstick"] = yardstick()
     for name in engines:
         engine = build_engine(bundle, name, "cpu")
-        work[f"{name}: explanation"] = partial(Explainer(bundle, engine).explain, SCRIPT)
+        work[f"{name}: explanation"] = partial(
+            Explainer(bundle, engine, knowledge=default.knowledge).explain, SCRIPT
+        )
         work |= passes(engine, embedded)
     work["tokenizing and embedding"] = partial(bundle.embed, SCRIPT)
     networks = [

@@ -70,14 +70,10 @@ def _compare(sets: dict[str, list[tuple[str, str]]]) -> str:
 
 
 def _logged(paths: list[Path], url: str) -> list[tuple[str, str]]:
-    """The distinct scripts that we, or a peer, can trace to the URL, and that do not simply show it."""
+    """Of DeepBlueCLI's logs, the obfuscator's output: single lines that are no script block of its own."""
     records = [record for path in paths for record in read_records(path.read_bytes(), "evtx")]
     texts = {each.text: None for each in scripts_in(records) if isinstance(each, Script)}
-    return [
-        (text, url)
-        for text in texts
-        if url not in text and not text.startswith(("{", "function")) and len(text) > 150
-    ]
+    return [(text, url) for text in texts if url not in text and len(text) > 300 and "\n" not in text.strip()]
 
 
 def main() -> None:

@@ -65,7 +65,11 @@ def written(folder, content, name="own.yaml", encoding="utf-8"):
     ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
 )
 def test_a_teams_rule_decides_however_its_file_is_saved(knowing, tmp_path, encoding, line_end):
-    explainer = knowing(rules_dir=written(tmp_path, RULE.replace("\n", line_end).replace(": high", ":\u00a0High"), encoding=encoding))
+    explainer = knowing(
+        rules_dir=written(
+            tmp_path, RULE.replace("\n", line_end).replace(": high", ":\u00a0High"), encoding=encoding
+        )
+    )
     used, shown = (explainer.explain(rf"{each} \\files.example\Payroll\b.csv") for each in ("cat", "echo"))
     assert (used.verdict, used.behaviours[0].source, shown.behaviours) == ("suspicious", "team", [])
 
@@ -168,7 +172,7 @@ def test_a_near_copy_is_excepted_only_if_it_does_nothing_new(excepting, tmp_path
         excepting(near_copy_of="known.ps1"),
         SCRIPT.replace("$disk", "$drive", 1) + "# 2031\n",
     )
-    others = [f"{changed}\nNew-Unheard x", re.sub(r"//[^/]+/", "//other.example.net/", changed), CRADLE]
+    others = [f"{changed}\nNew-Unheard x", re.sub(r"(//[^/]+/)", r"\1other/", changed), CRADLE]
     assert [each.verdict for each in explainer.explain_batch([changed, *others])] == [
         "benign",
         *["malicious"] * 3,

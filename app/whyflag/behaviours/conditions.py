@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
-from whyflag.behaviours.patterns import Pattern, Vocabulary, with_short_hives
+from whyflag.behaviours.patterns import Pattern, Vocabulary, plain_number, with_short_hives
 from whyflag.text.actions import Action
 from whyflag.text.document import Document
 from whyflag.text.positions import lines_and_columns
@@ -48,7 +48,7 @@ class Scene:
         # Each with its arguments as one line.
         self.by_name: defaultdict[tuple[str, str], list[tuple[Action, str]]] = defaultdict(list)
         for action in actions:
-            line = with_short_hives(" ".join(action.arguments).replace("\n", " "))
+            line = with_short_hives(" ".join(map(plain_number, action.arguments)).replace("\n", " "))
             self.by_name[action.kind, action.name].append((action, line))
 
     @cached_property

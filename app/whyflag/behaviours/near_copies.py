@@ -7,7 +7,7 @@ from typing import Self
 from whyflag.text.document import Document
 
 _WORD = re.compile(r"\w++")
-_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d++")
 _RUN = 3  # words
 _LEAST_SHARED = 0.8  # of the runs that either has
 
@@ -33,13 +33,13 @@ class Original:
 
 def _runs(document: Document) -> frozenset[tuple[str, ...]]:
     text = " ".join(code.text for code in document.code.values()).lower()
-    words = ["0" if _DIGIT.search(each) else each for each in _WORD.findall(text)]
+    words = ["0" if _DIGITS.search(each) else each for each in _WORD.findall(text)]
     return frozenset(tuple(words[start : start + _RUN]) for start in range(max(1, len(words) - _RUN + 1)))
 
 
 def _abilities(document: Document) -> frozenset[tuple[str, str]]:
-    """What it calls, where it connects, the rules that it matches, and what could not be read of it."""
-    addresses = [each for each in document.indicators if each.kind == "ip"]
+    """What it calls, its addresses, the code that rules match, and what could not be read of it."""
+    weighty = [each for each in document.behaviours if each.severity not in ("info", "low")]
     others = [each for each in document.other_indicators if each.kind in ("domain", "executable")]
     return frozenset(
         [
@@ -48,7 +48,11 @@ def _abilities(document: Document) -> frozenset[tuple[str, str]]:
                 for each in document.actions
                 if each.kind != "data" and not each.is_passive
             ),
-            *((each.kind, each.value) for each in addresses),
+            *(
+                (each.kind, _DIGITS.sub("0", each.value) if each.kind == "url" else each.value)
+                for each in document.indicators
+            ),
+            *((each.id, _DIGITS.sub("0", match.text)) for each in weighty for match in each.matches),
             *((each.kind, each.value) for each in others),
             *(("behaviour", each.id) for each in document.behaviours),
             *(("unread", each.code) for each in [*document.unread, *document.downloaded]),

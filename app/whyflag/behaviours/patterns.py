@@ -13,7 +13,8 @@ _SWITCH = re.compile(r"[-/][a-z]\w*+")
 _PLAIN_WORD = re.compile(r"[^\W_]++")
 _WORD = re.compile(r"(\*?)([^\W_]++)(?=(\*?))")
 _TERM = re.compile(r"\w(?:[\w.-]*\w)?")
-_SPELT_IN_MANY_WAYS = re.compile(r"\b(?:hk(?:lm|cu|cr)|true|false)\b|<bytes>")
+_SPELT_IN_MANY_WAYS = re.compile(r"\b(?:hk(?:lm|cu|cr)|true|false|[0-9])\b|<(?:bytes|end|pipe)>")
+_PADDED_DIGIT = re.compile(r"(?:0x)?0*([0-9])")
 _HIVES = {"hkey_local_machine": "hklm", "hkey_current_user": "hkcu", "hkey_classes_root": "hkcr"}
 _HIVE = re.compile(rf"(?:({'|'.join(_HIVES)})|(hk[a-z]{{2}})):?\\")
 
@@ -95,6 +96,12 @@ def _may_be_given(parameter: str, text: str) -> bool:
     return f"-{prefix}" in text or f"/{prefix}" in text or (prefix != parameter and parameter in text)
 
 
+def plain_number(argument: str) -> str:
+    """`0x00000001` and `001` are `1`."""
+    found = _PADDED_DIGIT.fullmatch(argument)
+    return found[1] if found else argument
+
+
 def with_short_hives(text: str) -> str:
     """A registry key has one spelling in patterns, as in `hklm\\software`."""
     return _HIVE.sub(lambda hive: (hive[2] or _HIVES[hive[1]]) + "\\", text) if "hk" in text else text
@@ -129,7 +136,7 @@ def _piece(piece: str, is_open: bool) -> str:
 
 def _word(word: str, is_open: bool) -> str:
     if not _SWITCH.fullmatch(word):
-        return re.escape(word)
+        return re.escape(word).replace("<end>", r"(?!\S)").replace("<pipe>", r"\|")
     shortest = min(len(word), _SHORTEST_PREFIX + 1) if word[0] == "-" and not is_open else len(word)
     prefixes = "|".join(word[1:length] for length in range(len(word), shortest - 1, -1))
     return rf"(?<![\w-])(?:--?|/)(?:{prefixes})" + ("" if is_open else r"(?!\w)")

@@ -118,10 +118,18 @@ class SigmaRules:
 def _events(document: Document, context: Context) -> Iterator[tuple[int, Event]]:
     """Each layer stands in the place of the text in turn."""
     fields = context.model_dump(include={"host", "user", "path", "image", "parent"})
-    if not context.image and document.is_command_line:
-        program = next((each.text for each in split_arguments(document.text[:2000].lstrip())), "")
-        fields["image"] = "\\" * ("\\" not in program) + program + ".exe" * (not ntpath.splitext(program)[1])
     shared = {name: (value, value.lower()) for name, value in fields.items() if value}
     for layer in range(SUBMITTED, min(len(document.layers), _MOST_LAYERS)):
         text = document.text_of(layer)
-        yield layer, shared | {TEXT: (text, lower_case(text))}
+        event = shared | {TEXT: (text, lower_case(text))}
+        starts_a_program = not context.image if layer == SUBMITTED else document.layers[layer].kind == "cmd"
+        if document.is_command_line and starts_a_program:
+            image = _image_of(text)
+            shared = shared | {"image": (image, image.lower())} if layer == SUBMITTED else shared
+            event["image"] = image, image.lower()
+        yield layer, event
+
+
+def _image_of(command_line: str) -> str:
+    program = next((each.text for each in split_arguments(command_line[:2000].lstrip())), "")
+    return "\\" * ("\\" not in program) + program + ".exe" * (not ntpath.splitext(program)[1])

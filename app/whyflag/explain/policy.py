@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from whyflag.behaviours.rules import GRAVE
 from whyflag.explain.finding import Finding
 from whyflag.explain.prediction import Prediction
 from whyflag.model.manifest import Thresholds
@@ -14,6 +15,9 @@ _MOST_BEHAVIOUR_REASONS = 5
 _NO_CODE = Notice(code="no_code", message="The text holds no code: only blanks, comments or invisible marks.")
 _UNREAD = Notice(code="unread", message="Part of the input was not read or understood; see the warnings.")
 _NO_GRAVE_RULE = Notice(code="rules", message="No rule for a grave behaviour matched.")
+_SIGMA_INFORMS = Notice(
+    code="rules", message="A Sigma rule matched, but below WHYFLAG_SIGMA_LEVEL it only informs."
+)
 _COMMAND_LINE = Notice(
     code="command_line",
     message="This is a Windows command line with no PowerShell, so the rules decide and the model does not.",
@@ -82,6 +86,11 @@ def _with_rules(model: Decision, document: Document) -> Decision:
     grave = [each for each in document.behaviours if each.is_decisive]
     excepted = _exception_reasons(document)
     if not grave:
+        if any(
+            each.source == "sigma" and each.severity in GRAVE and not each.exception
+            for each in document.behaviours
+        ):
+            return Decision(model.verdict, [*model.reasons, _SIGMA_INFORMS, *excepted])
         is_flagged = model.verdict in (MALICIOUS, SUSPICIOUS) or not document.has_code
         return Decision(
             model.verdict, [*model.reasons, *([] if is_flagged or excepted else [_NO_GRAVE_RULE]), *excepted]

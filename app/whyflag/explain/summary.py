@@ -21,6 +21,12 @@ def summarise(document: Document, finding: Finding, is_flagged: bool) -> str:
 
 def _what_it_does(document: Document, is_flagged: bool) -> str:
     named = [each for each in document.behaviours if each.source != "sigma"]
+    if (
+        document.behaviours
+        and document.behaviours[0].is_decisive
+        and document.behaviours[0].source == "sigma"
+    ):
+        named = [each for each in named if each.is_decisive]
     named.sort(key=lambda each: -SEVERITIES.index(each.severity))
     if not named:
         if document.behaviours:
@@ -39,7 +45,9 @@ def _what_it_does(document: Document, is_flagged: bool) -> str:
     clauses = [first, *(each[0].lower() + each[1:] for each in others)]
     depth = max(_depth(document, match.layer) for match in shown[0].matches)
     hidden = f", behind {_NUMBERS.get(depth, f'{depth} layers')} of encoding" if depth else ""
-    return f"{_listed(clauses)}{hidden}."
+    is_unexplained = is_flagged and SEVERITIES.index(shown[0].severity) < SEVERITIES.index("medium")
+    more = "; the model flags more, so see the highlights" if is_unexplained else ""
+    return f"{_listed(clauses)}{hidden}{more}."
 
 
 def _depth(document: Document, layer: int | None) -> int:

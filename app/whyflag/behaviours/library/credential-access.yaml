@@ -28,6 +28,7 @@ rules:
           with: minidump*|#24|#+24
         - command: [procdump*, createdump, rdrleakdiag, sqldumper, out-minidump, dumpminitool*, dump64, tttracer]
           with: lsass*
+        - uses: -ma lsass*|-mm lsass*
         - all:
             - uses: minidumpwritedump|out-minidump|procdump*|rdrleakdiag*|createdump*
             - uses: lsass*
@@ -123,7 +124,7 @@ rules:
     attack: [T1003.001, T1112]
     match:
       registry: uselogoncredential
-      with: 1|0x1
+      with: '1'
     must_match: reg add HKLM\System\CurrentControlSet\Control\SecurityProviders\WDigest /v UseLogonCredential /d 1
     must_not_match: reg add HKLM\System\CurrentControlSet\Control\SecurityProviders\WDigest /v UseLogonCredential
       /d 0
@@ -271,6 +272,7 @@ rules:
             kekeo]
         - function: invoke-kerberoast|get-domainspnticket|invoke-asreproast
         - type: kerberosrequestorsecuritytoken
+        - uses: kerberoast /*|asreproast /*|asktgt /*|asktgs /*|tgtdeleg|s4u /user*
         - uses: kerberos::golden
     must_match: Invoke-Kerberoast
     must_not_match: klist
@@ -369,6 +371,11 @@ rules:
         - all:
             - uses: setwindowshookex*
             - uses: wh_keyboard_ll|callnexthookex
+        - method: setwindowshookex*
+          with: '13'
+        - all:
+            - method: iskeydown
+            - command: add-content|out-file|send-mailmessage
         - command: get-keystrokes|*keylogger*
         - function: get-keystrokes|*keylogger*
     must_match: $api::GetAsyncKeyState(1); $api::GetKeyboardState($state)

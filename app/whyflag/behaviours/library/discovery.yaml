@@ -268,9 +268,9 @@ rules:
         - uses: antivirusproduct|securitycenter2|antispywareproduct
         - command: get-process|get-service|findstr
           with:
-            - [windefend, msmpeng*, wdnissvc, sense, mssense*, sysmon, sysmon64, csfalcon*, sentinelagent*, cbdefense,
-              carbonblack, mcshield, mcafee*, savservice, sophos*, ekrn*, avp, cylance*, sepmasterservice, mbamservice*,
-              securityhealthservice, wscsvc, virus, defender]
+            - [windefend, windows defender, microsoft defender, msmpeng*, wdnissvc, sense, mssense*, sysmon, sysmon64,
+              csfalcon*, sentinelagent*, cbdefense, carbonblack, mcshield, mcafee*, savservice, sophos*, ekrn*, avp,
+              cylance*, sepmasterservice, mbamservice*, securityhealthservice, wscsvc, virus, defender]
         - command: [get-mpcomputerstatus, get-mppreference, get-mpthreat*, get-netfirewallprofile, get-netfirewallrule,
             get-applockerpolicy]
         - command: fltmc

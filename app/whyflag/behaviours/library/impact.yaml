@@ -9,10 +9,11 @@ rules:
       any:
         - command: vssadmin
           with: delete shadows
+          without: /?
         - command: wmic
           with: [shadowcopy, delete]
         - command: wbadmin
-          with: [delete, catalog|systemstatebackup|backup]
+          with: delete catalog|delete*backup*-keepversions 0|delete*backup*-deleteoldest
         - all:
             - command: remove-wmiobject|remove-ciminstance
               from: get-wmiobject|get-ciminstance
@@ -36,9 +37,9 @@ rules:
     match:
       any:
         - command: bcdedit
-          with: recoveryenabled no|ignoreallfailures
+          with: recoveryenabled no|recoveryenabled off|recoveryenabled false|ignoreallfailures
         - command: vssadmin
-          with: resize shadowstorage
+          with: [resize shadowstorage, /maxsize *mb]
         - command: reagentc
           with: /disable
         - command: disable-computerrestore

@@ -404,3 +404,38 @@ rules:
           '*\dbghelp.dll', '*\mpclient.dll', '*\tsmsisrv.dll', '*\spool\*.dll']
     must_match: copy a.dll C:\Tools\version.dll
     must_not_match: copy a.dll C:\Tools\b.dll
+
+  - id: autostart-from-temporary-folder
+    name: Sets a file in a temporary or public folder to start by itself
+    description: Ordinary software is not installed there.
+    severity: high
+    attack: [T1547.001, T1053.005]
+    replaces: [registry-run-key, scheduled-task]
+    match:
+      any:
+        - registry: currentversion\run|currentversion\runonce
+          with: users\public|windows\temp|%temp%|%public%|$env:temp|appdata\local\temp
+        - command: schtasks
+          with: [/create, users\public|%temp%|%public%|appdata\local\temp]
+    must_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d C:\Users\Public\a.txt
+    must_not_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d C:\Tools\a.exe
+
+  - id: new-administrator
+    name: Creates an administrator, or adds one to the domain
+    description: This is the usual back door after a break-in.
+    severity: high
+    attack: [T1136.001, T1098.007]
+    replaces: [create-account, add-administrator]
+    match:
+      any:
+        - all:
+            - command: net|net1
+              with: [user, /add]
+            - command: net|net1
+              with: [localgroup admin*, /add]
+        - command: net|net1
+          with: [/add, domain admins|enterprise admins]
+        - command: add-adgroupmember
+          with: domain admins|enterprise admins
+    must_match: net group "Domain Admins" example /add /domain
+    must_not_match: net group "Domain Admins" /domain

@@ -27,7 +27,7 @@ rules:
     match:
       any:
         - registry: enablelua|consentpromptbehavioradmin|promptonsecuredesktop
-          with: 0|0x0*
+          with: '0'
         - registry: uacdisablenotify
           with: '1'
     must_match: reg add HKLM\Software\Microsoft\Windows\CurrentVersion\Policies\System /v EnableLUA /d 0

@@ -33,7 +33,8 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
     )
     launcher = None if is_powershell_first else LAUNCHER.search(text.replace("^", ""))
     is_batch = not is_powershell_first and (
-        "\n" in text.strip() or bool(re.match(r"[\s(@]*+(?:set|for|if|call)\s", text, re.IGNORECASE))
+        "\n" in text.strip()
+        or bool(re.match(r"[\s(@]*+(?:set|for|if|call|start|echo)\s", text, re.IGNORECASE))
     )
     if not (
         launcher
@@ -62,7 +63,7 @@ def read_command_line(source: Source, allowance: Allowance, with_actions: bool) 
             Derived("cmd", written.end() if written else 0, len(text.rstrip()), resolved, True, source=inner)
         )
         return [(0, len(text))]
-    position, is_accounted_for = 0, is_batch
+    position, is_accounted_for = 0, is_batch and not text.lstrip().lower().startswith(("rem", "::"))
     for command, piped_text in cmd.commands:
         start = text.find(command, position)
         extent = (start, position := start + len(command)) if start >= 0 else (0, len(text))

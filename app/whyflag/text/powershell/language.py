@@ -18,6 +18,7 @@ _POWERSHELL = re.compile(
     rf"""(?<![\w-])(?:{_VERBS})-[a-z]{{3}} | \]:: | \[(?:char|string|byte|int)[\[\]]
        | \$(?:env:|_\b|true|false|null)
        | \$\w++\s++= | \$\w++=[^\s$]*+; | ['")]\s*+-(?:join|replace|split|bxor|notmatch)\b | \bparam\s*+\(
+       | (?:\A|[\r\n])&\s*+['$(]
        | \b(?:iex|iwr|irm|powershell|pwsh)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -33,12 +34,22 @@ _OTHER_OPENING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _INLINE_CODE = re.compile(
-    r"""\s*+"?(?:[^\s"]*[\\/])?(?:python[\d.w]*?|perl|ruby|node|php|osascript|bash|wsl)(?:\.exe)?"?\s++-[cer]\s""",
-    re.IGNORECASE,
+    r"""(?:\A\s*+|/[ck]\s++)"?(?:[^\s"]{0,200}[\\/])?(?:py|python[\d.w]*?|perl|ruby|node|php|osascript|bash|wsl)
+        (?:\.exe)?"?\s++(?:[\w-]++\s++){0,3}?(?:-[cer]|--eval)\s""",
+    re.VERBOSE | re.IGNORECASE,
 )
-_UNIX = re.compile(r"/dev/(?:tcp|udp|null)|\|\s*+(?:sudo\s++)?(?:ba|z)?sh\b|\s/(?:etc|bin|usr|tmp|var)/")
+# These count only in a text that shows no sign of PowerShell.
+_FOREIGN = re.compile(
+    r"""/dev/(?:tcp|udp|null) | \|\s*+(?:sudo\s++)?(?:(?:ba|z)?sh|python\d?|perl)\b
+      | \s/(?:etc|bin|usr|tmp|var)/
+      | \bchmod\s++[+\d] | \bunset\s++[A-Z] | ~/\.ssh/ | \A\s*+(?:<[a-z!]|//)
+      | (?<![\w.:])(?:createobject|getobject|require|__import__|eval|activexobject)\s*+\(
+      | wscript\.createobject""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _BATCH = re.compile(
     r"[\s(]*+(?:@\s*+\w|echo\s++off|setlocal\b|rem\s|::|set\s++\"?[^\s=\"]++="
+    r"|start\s++(?:\"\"|/\w)|if\s++(?:not\s++)?(?:exist|defined|errorlevel)\s|echo\s[^|\r\n]*+\|\s*+cmd\b"
     r"|for\s++(?:/\w\s++(?:\"[^\"]*+\"\s++)?)?%)",
     re.IGNORECASE,
 )
@@ -86,7 +97,7 @@ def language_of(
     text: str, decoded: list[str], is_command_line: bool, runs_powershell: bool
 ) -> Literal["powershell", "command-line", "other"]:
     sample = text[:_SAMPLE]
-    if _INLINE_CODE.match(sample):
+    if _INLINE_CODE.search(sample) and (is_command_line or _INLINE_CODE.match(sample)):
         return "other"
     if is_command_line:
         # A script can start with a program too.
@@ -96,7 +107,7 @@ def language_of(
         return "other"
     if _POWERSHELL.search(sample) or runs_powershell:
         return "powershell"
-    return "other" if _UNIX.search(sample) or _PROSE.match(sample) else "powershell"
+    return "other" if _FOREIGN.search(sample) or _PROSE.match(sample) else "powershell"
 
 
 def code_lost_in_comment(text: str) -> int | None:

@@ -34,6 +34,8 @@ ALIASES = {
         "new-item": "ni",
         "new-pssession": "nsn",
         "new-variable": "nv",
+        "remove-ciminstance": "rcim",
+        "remove-wmiobject": "rwmi",
         "remove-item": "del erase rd ri rm rmdir",
         "remove-itemproperty": "rp",
         "rename-item": "ren rni",

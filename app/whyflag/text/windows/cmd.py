@@ -28,6 +28,12 @@ _SET = re.compile(r'set\s++(?!/)("?)([^="]++)=(.*)', re.IGNORECASE | re.DOTALL)
 _IF = re.compile(
     r"if[\s,;]++(?:/i\s++)?([^\s=,;]++)[\s,;]*+(==|equ|geq|leq|gtr|lss)[\s,;]*+([^\s,;]++)", re.IGNORECASE
 )
+_IF_UNKNOWN = re.compile(
+    r"""if\s++(?:/i\s++)?(?:not\s++)?
+        (?:(?:exist|defined|errorlevel)\s++|(?:"[^"]*+"|[^\s=]++)\s*+(?:==|equ|neq|geq|leq|gtr|lss)\s*+)
+        (?:"[^"]*+"|\S++)\s*+""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _FOR = re.compile(
     rf"(?:{_SEPARATORS}|[@(])*+for{_SEPARATORS}++(/l{_SEPARATORS}++)?(%%?\S){_SEPARATORS}++in{_SEPARATORS}*+"
     rf"\(([^)]*+)\){_SEPARATORS}*+do{_SEPARATORS}*+(\(\s*?\n[^()]*+\)|[^\r\n]*+)",
@@ -106,6 +112,8 @@ class Cmd:
             self._unused[name.lower()] = None
         elif (test := _IF.match(command)) and (holds := _holds(*test.groups())) is not None:
             self._run(command[test.end() :] * holds, depth + 1)
+        elif test := _IF_UNKNOWN.match(command):
+            self._run(command[test.end() :], depth + 1)
         elif parsing := _FOR_OVER_TEXT.match(command):  # what the loop reads is unknown
             for each in filter(None, parsing.groups()):
                 self._run(each, depth + 1)

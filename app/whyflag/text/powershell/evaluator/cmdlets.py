@@ -73,6 +73,7 @@ def _for_each(machine: Machine, call: Call, given: Given) -> Output:
     blocks = [each for each in [*call.positional, call.named.get("process")] if isinstance(each, ScriptBlock)]
     if not blocks:
         name, *arguments = call.positional
+        machine.note("method", f".{to_text(name).lower()}", Call(call.node, arguments, piped=items))
         return [
             each
             for item in items

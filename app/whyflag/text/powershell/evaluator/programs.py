@@ -50,7 +50,9 @@ def start_process(machine: Machine, program: Value, arguments: Value, call: Call
 def follow_command_lines(machine: Machine, name: str, values: Sequence[Value], node: n.Node) -> None:
     """A command line that is handed to a scheduled task, WMI or the like will be run."""
     if not Action("command", name, 0, 0).is_passive:
-        for value in values:
+        for value in (
+            each for given in values for each in (given.values() if type(given) is dict else [given])
+        ):
             if type(value) in (str, Unknown) and is_command_line(text := _text(machine, value)):
                 _add_command_line(machine, text, node)
 
