@@ -14,11 +14,9 @@ import whyflag
 from load_tests.measure import SCRIPT, hardware, median_seconds, report, script_of, yardstick
 from whyflag.evaluation import peers
 from whyflag.explain.explainer import Explainer
-from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import Engine
 from whyflag.model.engines import build_engine
-from whyflag.model.networks import ConvolutionNetwork
 from whyflag.schema import MAX_TEXT_CHARACTERS
 
 Work = dict[str, Callable[[], object]]
@@ -64,12 +62,6 @@ def beside_peers(default: Explainer, rounds: int, in_full: bool) -> None:
         )
         work |= passes(engine, embedded)
     work["tokenizing and embedding"] = partial(bundle.embed, SCRIPT)
-    networks = [
-        each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, ConvolutionNetwork)
-    ]
-    work["the bare product"] = partial(
-        torch.mm, torch.from_numpy(embedded.vectors), StackedPass(networks).filters.flatten(1)
-    )
     times = median_seconds(work, rounds)
     if in_full:
         slow: Work = {

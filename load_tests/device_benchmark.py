@@ -8,10 +8,8 @@ import torch
 
 from load_tests.measure import SCRIPT, median_seconds
 from whyflag.explain.explainer import Explainer
-from whyflag.model.closed_form import StackedPass
-from whyflag.model.networks import ConvolutionNetwork
-from whyflag.model.runner import TorchRunner
-from whyflag.model.stacked import StackedEngine
+from whyflag.model.bag.engine import BagEngine, BagRunner, StretchPass, torch_runner
+from whyflag.model.bag.network import BagNetwork
 
 
 def varied_scripts(count: int) -> list[str]:
@@ -36,12 +34,10 @@ def benchmark(explainer: Explainer, size: int) -> None:
 def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
     """Only a trial: the service compiles nothing."""
     bundle, texts = explainer.bundle, varied_scripts(size)
-    networks = [
-        each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, ConvolutionNetwork)
-    ]
+    networks = [each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, BagNetwork)]
     for mode in modes:
         torch.compiler.reset()
-        engine = StackedEngine(networks, explainer.engine.device, runner=partial(_compiled_runner, mode))
+        engine = BagEngine(networks, explainer.engine.device, runner=partial(_compiled_runner, mode))
         contenders = {"not compiled": explainer, mode: Explainer(bundle, engine)}
         try:
             _report(size, {name: partial(each.explain_batch, texts) for name, each in contenders.items()})
@@ -49,9 +45,9 @@ def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
             print(f"  {mode} failed: {error}")
 
 
-def _compiled_runner(mode: str, stacked: StackedPass, device: str) -> TorchRunner:
-    stacked.forward = torch.compile(stacked.forward, mode=mode, dynamic=True)  # type: ignore[method-assign]
-    return TorchRunner(stacked, device)
+def _compiled_runner(mode: str, stretch_pass: StretchPass, device: str) -> BagRunner:
+    stretch_pass.forward = torch.compile(stretch_pass.forward, mode=mode, dynamic=True)  # type: ignore[method-assign]
+    return torch_runner(stretch_pass, device)
 
 
 def _report(size: int, work: dict[str, Callable[[], object]]) -> None:

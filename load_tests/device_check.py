@@ -58,9 +58,11 @@ def with_lstms(bundle: Bundle) -> Bundle:
 
 def candidates(device: str, engines: list[str]) -> Iterator[tuple[str, Explainer, Explainer]]:
     shipped = whyflag.load("powershell", device="cpu").bundle
+    convolution = whyflag.load("imdb", device="cpu").bundle
     for name, bundle, engine in [
         *((each, shipped, each) for each in engines),
-        ("LSTM", with_lstms(shipped), "autograd"),
+        *((f"{each}, convolution", convolution, each) for each in engines),
+        ("LSTM", with_lstms(convolution), "autograd"),
     ]:
         moved = replace(bundle, detector=deepcopy(bundle.detector), surrogates=deepcopy(bundle.surrogates))
         yield (
@@ -90,7 +92,7 @@ def main() -> None:
         texts = [*_TEXTS, *varied_scripts(0 if other.engine.name == "autograd" else 10)]
         wrong += (count := differences(reference, other, texts))
         print(f"{name} on {other.engine.device}: {count} of {len(texts)} answers differ from the reference")
-        if other.engine.name != "autograd":
+        if other.engine.name == name != "autograd":
             fast[name] = other
     for name, explainer in fast.items():
         for size in arguments.batches:

@@ -123,7 +123,7 @@ def test_more_than_two_labels_have_no_threshold():
     ("margins", "fully_read", "label", "verdict"),
     [
         ([3, 3, 3, -3, -3], True, "positive", "positive"),
-        ([3, 3, -3, -3, -3], True, "positive", "suspicious"),
+        ([3, 3, -3, -3, -3], True, "positive", "positive"),
         ([-3, 3, 3, 3, -3], True, "negative", "suspicious"),
         ([-1, -3, -3, -3, -3], True, "negative", "suspicious"),
         ([-3, -3, -3, -3, 3], True, "negative", "negative"),

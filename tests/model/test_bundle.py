@@ -32,11 +32,16 @@ def test_a_saved_bundle_gives_the_same_answers(folder):
     )
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", ["english", "powershell", "lstm", "custom"])
-def test_each_format_version_opens_and_scores_as_it_did(version, name, monkeypatch):
+def test_each_format_version_has_a_fixture():
+    assert {each.name for each in FIXTURES.glob("format-*")} == {
+        f"format-{n + 1}" for n in range(FORMAT_VERSION)
+    }
+
+
+@pytest.mark.parametrize("name", ["1/english", "1/powershell", "1/lstm", "1/custom", "2/bag"])
+def test_each_format_version_opens_and_scores_as_it_did(name, monkeypatch):
     monkeypatch.setenv("WHYFLAG_ADAPTERS", "tests.letters:LetterDetector")
-    folder = FIXTURES / f"format-{version}" / name
+    folder = FIXTURES / f"format-{name}"
     expected = json.loads((folder / "expected.json").read_text())
     results = whyflag.load(folder).explain_batch(list(expected), top_k=0)
     assert [result.score for result in results] == pytest.approx(list(expected.values()), abs=1e-5)

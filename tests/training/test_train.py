@@ -1,5 +1,8 @@
 import csv
 import json
+from collections import Counter
+from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,6 +13,8 @@ from whyflag.cli.main import main
 from whyflag.text.examples import Example
 from whyflag.text.tokenizers import newest_tokenizer, tokenize
 from whyflag.training.calibrate import cutoff
+from whyflag.training.dataset import resampled, tokenize_examples
+from whyflag.training.mentions import mentions_and_uses
 from whyflag.training.recipe import RECIPES
 from whyflag.training.rewrites import with_rewrites
 
@@ -99,6 +104,10 @@ def test_a_detector_trains_from_a_folder_per_label_and_is_served_by_name(tmp_pat
         (["good", "bad"], [], "--positive-label"),
         (["Benign", "benign"], [], "letter case"),
         (["0", "1"], ["--surrogates", "3"], "surrogates"),
+        (["a", "b", "c"], ["--architecture", "bag"], "exactly two labels"),
+        (["good", "bad"], ["--from", "powershell"], "not one of the model's"),
+        (["benign"], ["--from", "powershell", "--surrogates", "5"], "--surrogates cannot"),
+        (["positive"], ["--from", "imdb"], "every label"),
         (["0", "1"], ["--false-positive-rate", "0.1"], "--calibration"),
     ],
 )
@@ -120,3 +129,26 @@ def test_both_classes_get_encoded_copies_that_still_read_the_same():
         (label, "get-date" in tokens.keys) for label, tokens in read if "<encoded-command>" in tokens.keys
     }
     assert encoded == {("benign", True), ("malicious", False)}
+
+
+def test_a_surrogate_draws_whole_families_of_each_label():
+    examples = [replace(each, family=f"{each.label} {n // 4}") for n, each in enumerate(marker_examples(80))]
+    data = tokenize_examples(examples, newest_tokenizer("english"), ["negative", "positive"])
+    detector, *surrogates = (resampled(data, RECIPES["english"], number).weights for number in range(5))
+    assert detector.all()
+    assert len({tuple(each) for each in surrogates}) == 4
+    for weights in surrogates:
+        assert np.bincount(data.labels, weights).tolist() == [20, 20]
+        assert set(np.bincount(data.families, weights)) == {0, 2}
+
+
+def test_a_harmless_row_is_kept_though_it_runs_a_download():
+    examples = [Example(CRADLE, "benign"), Example("Invoke-Zebra", "malicious")]
+    assert (CRADLE, "benign") in {(each.text, each.label) for each in with_rewrites(examples, "malicious", 0)}
+
+
+def test_each_hostile_name_is_both_mentioned_and_used():
+    examples = [Example("Invoke-Zebra -Now", "malicious", str(n)) for n in range(20)]
+    rows = list(mentions_and_uses([*examples, Example("Get-Date", "benign")], "malicious", Random(0)))
+    kinds = Counter((each.label, "'invoke-zebra'" in each.text, "zebra" in each.text) for each in rows)
+    assert kinds == {("benign", True, True): 6, ("malicious", False, True): 6, ("benign", False, False): 6}

@@ -1,4 +1,4 @@
-"""Train a bundle: a detector, then surrogates on its frozen embedding."""
+"""Train a bundle, or adapt one to your own labels."""
 
 import argparse
 from pathlib import Path
@@ -7,20 +7,25 @@ from typing import Any
 from pydantic import ValidationError
 
 from whyflag.errors import DataError
-from whyflag.model.manifest import Lstm
+from whyflag.model.manifest import Bag, Lstm
 from whyflag.schema import describe_problems
-from whyflag.settings import read_settings
-from whyflag.training.recipe import RECIPES, Recipe, recipe_for
+from whyflag.settings import Settings, read_settings
+from whyflag.training.recipe import CONVOLUTIONS, RECIPES, Recipe, recipe_for
 
 DATA_HELP = "labelled examples: JSON Lines (plain, .gz, .xz, .bz2), CSV, or a folder per label"
-_ARCHITECTURES = {"convolution": None, "lstm": Lstm(), "small-lstm": Lstm(hidden=64, layers=1)}
+_ARCHITECTURES = {"bag": Bag(), "convolution": None, "lstm": Lstm(), "small-lstm": Lstm(hidden=64, layers=1)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_bundle_arguments(parser, data="+")
     add = parser.add_argument
-    add("--tokenizer", choices=list(RECIPES), default="powershell", help="default: %(default)s")
-    add("--architecture", choices=list(_ARCHITECTURES), default="convolution")
+    add("--from", dest="base", metavar="BUNDLE", help="a model's name or folder, to adapt to a few rows")
+    add("--tokenizer", choices=list(RECIPES), help="default: powershell")
+    add(
+        "--architecture",
+        choices=list(_ARCHITECTURES),
+        help="default: bag for a PowerShell detector, else convolution",
+    )
     for name, use in [("--valid", "to report on"), ("--calibration", "that set the thresholds")]:
         add(name, type=Path, nargs="+", default=[], metavar="DATA", help=f"held-out examples {use}")
     add("--false-positive-rate", type=float, metavar="RATE", help="of the positive label, on --calibration")
@@ -53,12 +58,15 @@ def run(arguments: argparse.Namespace) -> int:
     if rates and not arguments.calibration:
         raise DataError("a rate needs --calibration, the examples to measure it on")
     changes = rates | given(arguments, "surrogates", "epochs", "seed")
-    recipe = recipe_or_error(
-        arguments.tokenizer, architecture=_ARCHITECTURES[arguments.architecture], **changes
-    )
-    name = arguments.name or arguments.out.resolve().name
+    if arguments.base:
+        _adapt(arguments, changes, settings)
+        return 0
+    tokenizer, name = arguments.tokenizer or "powershell", arguments.name or arguments.out.resolve().name
     data, calibration, valid = map(Files.read, (arguments.data, arguments.calibration, arguments.valid))
     labels, _ = choose_labels([example.label for example in data.examples], arguments.positive_label)
+    is_detector = tokenizer == "powershell" and len(labels) == 2
+    shape = _ARCHITECTURES[arguments.architecture or ("bag" if is_detector else "convolution")]
+    recipe = recipe_or_error(tokenizer, architecture=shape or CONVOLUTIONS[tokenizer], **changes)
     check_labels([*calibration.examples, *valid.examples], labels)
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
 
@@ -78,6 +86,21 @@ def run(arguments: argparse.Namespace) -> int:
         for figure, value in detection_figures(explainer, valid.examples, results).items():
             print(f"valid {figure}: {value}")
     return 0
+
+
+def _adapt(arguments: argparse.Namespace, changes: dict[str, Any], settings: Settings) -> None:
+    from whyflag.cli.adapt import adapt
+    from whyflag.explain.registry import load_explainer
+
+    if fixed := given(arguments, "tokenizer", "architecture", "surrogates", "positive_label", "epochs"):
+        raise DataError(f"--{next(iter(fixed)).replace('_', '-')} cannot be used with --from")
+    settings = settings.model_copy(update={"device": "cpu", "thresholds": {}})
+    before = load_explainer(arguments.base, settings)
+    if before.manifest.tokenizer.name not in RECIPES:
+        raise DataError(
+            "a wrapped detector cannot be adapted; train it with its own tools, and wrap it again"
+        )
+    adapt(arguments, before, recipe_or_error(before.manifest.tokenizer.name, **changes), settings)
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from whyflag.evaluation.tables import markdown_table
 from whyflag.explain.explainer import Explainer
 from whyflag.schema import SUSPICIOUS
 from whyflag.text.examples import Example, read_examples
+from whyflag.training.audit import is_doubted
 
 _LENGTHS = {"under 200": 200, "200 to 2,000": 2000, "2,000 to 20,000": 20_000, "20,000 or more": np.inf}
 
@@ -25,11 +27,12 @@ def comparison(
     test: Sequence[Example],
     others: Mapping[str, Sequence[Example]],
     positive_label: str,
+    rewrites: Mapping[str, Callable[[str], str]] = REWRITES,
 ) -> str:
     """A column for each scorer. With no threshold of its own, it gets 1% false positives on `test`."""
     texts = [example.text for example in test]
     is_positive = np.array([example.label == positive_label for example in test])
-    rewritten = {name: list(map(rewrite, texts)) for name, rewrite in REWRITES.items()}
+    rewritten = {name: list(map(rewrite, texts)) for name, rewrite in rewrites.items()}
     rows: defaultdict[str, list[object]] = defaultdict(list)
     for score, threshold in scorers.values():
         scores = score(texts)
@@ -47,9 +50,23 @@ def flagged(explainer: Explainer, heading: str, groups: Mapping[str, Sequence[st
     positive, rows = explainer.manifest.positive_label, []
     for name, texts in groups.items():
         results = verdicts(explainer, texts)
-        alerts = rate([result.verdict in (positive, SUSPICIOUS) for result in results])
-        rows.append([name, rate([result.label == positive for result in results]), alerts])
-    return markdown_table([heading, f"label {positive}", f"verdict {positive} or {SUSPICIOUS}"], rows)
+        labels, flags = [each.label for each in results], np.array([each.verdict for each in results])
+        outcomes = [
+            np.array(labels) == positive,
+            flags == positive,
+            np.isin(flags, [str(positive), SUSPICIOUS]),
+        ]
+        rows.append([name, *map(rate, outcomes)])
+    columns = [f"label {positive}", f"verdict {positive}", f"verdict {positive} or {SUSPICIOUS}"]
+    return markdown_table([heading, *columns], rows)
+
+
+def _scorer(explainer: Explainer) -> Scorer:
+    @cache
+    def score(text: str) -> float:
+        return explainer.scores([text])[0][explainer.manifest.positive or 0]
+
+    return lambda texts: np.array(list(map(score, texts)))
 
 
 def _grouped(examples: Sequence[Example], group: Callable[[Example], str]) -> dict[str, list[str]]:
@@ -69,19 +86,25 @@ def report(arguments: argparse.Namespace) -> Iterator[str]:
     assert positive and thresholds, "the report is for a bundle with two labels"
     test, planted, benign = map(read_examples, (arguments.test, arguments.planted, arguments.benign))
 
-    def ours(texts: Sequence[str]) -> np.ndarray:
-        return np.array([result.score for result in verdicts(explainer, texts)])
-
+    ours = _scorer(explainer)
     train = [example for path in arguments.train for example in read_examples(path)]
     scorers: dict[str, tuple[Scorer, float | None]] = {
         "whyflag, shipped threshold": (ours, thresholds.positive),
         "whyflag, 1%": (ours, None),
+        **(
+            {"earlier model, 1%": (_scorer(whyflag.load(arguments.earlier)), None)}
+            if arguments.earlier
+            else {}
+        ),
         "TF-IDF, 1%": (fit_tf_idf(train, positive), None),
         "keywords, 1%": (keyword_scores, None),
     }
     others = {"planted: true positives": planted, "other sources: false positives": benign}
     yield comparison(scorers, test, others, positive)
-    yield flagged(explainer, "test", _grouped(test, lambda example: example.label))
+    yield "Without the doubted benign rows:"
+    yield comparison(scorers, [each for each in test if not is_doubted(each)], others, positive, rewrites={})
+    sets = {"planted": [each.text for each in planted], "other sources": [each.text for each in benign]}
+    yield flagged(explainer, "set", _grouped(test, lambda example: f"test, {example.label}") | sets)
     yield flagged(explainer, "source", _grouped(benign, lambda each: (each.source or "").partition("@")[0]))
     yield flagged(explainer, "characters", _grouped(benign, _length))
     if arguments.atomics:
@@ -93,6 +116,7 @@ def report(arguments: argparse.Namespace) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure a PowerShell detector beside two baselines.")
     parser.add_argument("--model", default="powershell")
+    parser.add_argument("--earlier", type=Path, help="a bundle to compare it with")
     parser.add_argument("--train", type=Path, nargs="+", required=True, help="to fit the TF-IDF baseline")
     parser.add_argument("--test", type=Path, required=True)
     parser.add_argument("--planted", type=Path, required=True)

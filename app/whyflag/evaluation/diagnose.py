@@ -13,6 +13,7 @@ from whyflag.errors import DataError
 from whyflag.evaluation import plots
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.methods.on_manifold import suggest_threshold
+from whyflag.model.bag.terms import FIRST_FEATURE, Terms
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import LIKELIEST
 
@@ -54,7 +55,12 @@ def diagnose(explainer: Explainer, texts: Sequence[str]) -> Diagnosis:
     agreement = np.concatenate([[] if each.agreement is None else each.agreement for each in gradients])
 
     size = explainer.manifest.embedding_size
-    inputs = _padded(embedded, size)
+    bags = [each for each in embedded if isinstance(each, Terms)]
+    inputs = _presence(bags, size) if bags else _padded(embedded, size)
+    if bags:  # a token's gradient has only as many dimensions as it has terms
+        size = (
+            round(np.concatenate([each.features.of(each.index)[1] for each in bags]).mean()) + FIRST_FEATURE
+        )
     # N inputs span at most N dimensions, and padding none, so noise of the same shape is the control.
     noise = torch.randn(inputs.shape, generator=torch.Generator().manual_seed(0)).mul_(inputs != 0)
     variance = {"embedded inputs": cumulative_variance(inputs), "noise": cumulative_variance(noise)}
@@ -81,9 +87,18 @@ def _padded(texts: Sequence[Embedded], size: int) -> torch.Tensor:
     length = max(1, _PAPER_DIMENSIONS // size)
     inputs = torch.zeros(len(texts), length, size)
     for row, text in zip(inputs, texts, strict=True):
-        vectors = text.vectors[text.rows()[0][:length]]
+        vectors = text.dense()[:length]
         row[: len(vectors)] = torch.from_numpy(vectors)
     return inputs.flatten(1)
+
+
+def _presence(texts: Sequence[Terms], size: int) -> torch.Tensor:
+    """For a bag: which features the same first tokens have."""
+    rows = [text.features.of(text.index[: _PAPER_DIMENSIONS // size])[0] for text in texts]
+    used, columns = np.unique(np.concatenate(rows), return_inverse=True)
+    inputs = torch.zeros(len(texts), len(used))
+    inputs[np.arange(len(texts)).repeat(list(map(len, rows))), columns] = 1
+    return inputs
 
 
 def html_report(name: str, diagnosis: Diagnosis) -> str:

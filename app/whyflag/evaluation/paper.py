@@ -46,8 +46,8 @@ def embedding_comparison(bundle: Bundle, other: Bundle, texts: Sequence[str]) ->
 
     def gradient(owner: Bundle, member: int, text: str) -> torch.Tensor:
         network, embedded = [owner.detector, *owner.surrogates][member], owner.embed(text)
-        inputs = torch.from_numpy(embedded.vectors[embedded.index])
-        return AutogradEngine([network], "cpu").differentiate(network, inputs, 0)[1].double()
+        inputs = torch.from_numpy(embedded.dense())
+        return AutogradEngine([network], "cpu").differentiate(network.bound(embedded), inputs, 0)[1].double()
 
     rows = []
     for name, owner, member in [("shared", bundle, 1), ("separate", other, 1)]:

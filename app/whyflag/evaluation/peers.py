@@ -32,19 +32,18 @@ def captum_attribution(explainer: Explainer, text: str, target: int) -> np.ndarr
     bundle, embedded = explainer.bundle, explainer.bundle.embed(text)
     rows, owners = embedded.rows()
     device = next(bundle.detector.parameters()).device
-    windowed = AutogradEngine([bundle.detector], str(device), alert_class(bundle.manifest))
+    detector = bundle.detector.bound(embedded)
+    windowed = AutogradEngine([detector], str(device), alert_class(bundle.manifest))
     fits = len(rows) <= (bundle.detector.max_tokens or len(rows))
 
     def forward(inputs: Tensor) -> Tensor:
         if fits:
-            logits = bundle.detector(inputs, inputs.new_ones(inputs.shape[:2], dtype=torch.bool))
+            logits = detector(inputs, inputs.new_ones(inputs.shape[:2], dtype=torch.bool))
         else:
-            logits = torch.stack([windowed.read(bundle.detector, each)[0] for each in inputs])
+            logits = torch.stack([windowed.read(detector, each)[0] for each in inputs])
         return margin(logits, torch.full_like(logits[:, 0], target))
 
-    attribution = IntegratedGradients(forward).attribute(
-        torch.from_numpy(embedded.vectors[rows])[None].to(device)
-    )
+    attribution = IntegratedGradients(forward).attribute(torch.from_numpy(embedded.dense())[None].to(device))
     return np.bincount(owners, attribution[0].sum(-1).detach().cpu().numpy())
 
 

@@ -52,7 +52,7 @@ def decide(finding: Finding, document: Document, missing: Sequence[Notice]) -> D
 
 
 def is_suspicious(prediction: Prediction, thresholds: Thresholds | None) -> bool:
-    """Whether the score lies between the two thresholds, or most surrogates give the other label."""
+    """Whether the score lies between the thresholds, or below them though most surrogates flag the text."""
     return _by_model(prediction, thresholds).verdict == SUSPICIOUS
 
 
@@ -69,7 +69,8 @@ def _by_model(prediction: Prediction, thresholds: Thresholds | None) -> Decision
         if lower <= score < upper:
             between = f"the threshold {_shown(lower)} for suspicious, and below {_shown(upper)}"
             return decided(SUSPICIOUS, f"The model's score {score:.3f} is at or above {between}.")
-        if votes is not None and 2 * votes.agree < votes.total:
+        # Dissent never lowers a verdict: most of the flags that it would lower are right.
+        if score < lower and votes is not None and 2 * votes.agree < votes.total:
             dissent = f"{votes.total - votes.agree} of its {votes.total} surrogate models disagree"
             return decided(SUSPICIOUS, f"The model's score {score:.3f} says {label}, but {dissent}.", "votes")
     side, threshold = (

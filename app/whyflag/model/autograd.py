@@ -34,7 +34,10 @@ class AutogradEngine(Engine):
     @torch.no_grad()
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         networks = self._networks if ensemble else self._networks[:1]
-        rows = [torch.stack([self.read(net, self._dense(text))[0] for net in networks]) for text in texts]
+        rows = [
+            torch.stack([self.read(net.bound(text), self._dense(text))[0] for net in networks])
+            for text in texts
+        ]
         return torch.stack(rows).cpu().numpy()
 
     def gradients(
@@ -46,12 +49,10 @@ class AutogradEngine(Engine):
         nodes, weights = np.polynomial.legendre.leggauss(INTEGRATION_STEPS)
         results = []
         for text, target in zip(texts, targets, strict=True):
-            embeddings = self._dense(text)
+            embeddings, detector = self._dense(text), self._networks[0].bound(text)
             total = torch.zeros_like(embeddings)
             for node, weight in zip(nodes, weights, strict=True):
-                total += (
-                    weight / 2 * self.differentiate(self._networks[0], embeddings * (node + 1) / 2, target)[1]
-                )
+                total += weight / 2 * self.differentiate(detector, embeddings * (node + 1) / 2, target)[1]
             attribution = _dots(total, embeddings, self._owners(text)).float().cpu().numpy()
             positions = np.flatnonzero(attribution)
             results.append((positions, attribution[positions]))
@@ -59,12 +60,12 @@ class AutogradEngine(Engine):
 
     def _gradients(self, text: Embedded, target: int, ensemble: bool) -> Gradients:
         embeddings, owners = self._dense(text), self._owners(text)
-        logits, gradient = self.differentiate(self._networks[0], embeddings, target)
+        logits, gradient = self.differentiate(self._networks[0].bound(text), embeddings, target)
         target = int(logits.argmax()) if target == LIKELIEST else target
         norm = _dots(gradient, gradient, owners).sqrt()
         all_logits, cosines = [logits], []
         for surrogate in self._networks[1:] if ensemble else []:
-            logits, other = self.differentiate(surrogate, embeddings, target)
+            logits, other = self.differentiate(surrogate.bound(text), embeddings, target)
             all_logits.append(logits)
             norms = (norm * _dots(other, other, owners).sqrt()).clamp(min=1e-300)
             cosines.append((_dots(gradient, other, owners).abs() / norms).clamp(max=1).float())
@@ -123,10 +124,10 @@ class AutogradEngine(Engine):
             yield batch, torch.stack([embeddings[start : start + length] for start in batch])
 
     def _dense(self, text: Embedded) -> Tensor:
-        rows, most = text.rows()[0], _MOST_VALUES // text.vectors.shape[1]
+        rows, most = text.rows()[0], _MOST_VALUES // text.size
         if len(rows) > most:
             raise TooLargeError(f"this model reads at most {most:,} tokens")
-        return torch.from_numpy(text.vectors[rows]).to(self.device)
+        return torch.from_numpy(text.dense()).to(self.device)
 
     def _owners(self, text: Embedded) -> Tensor:
         return torch.from_numpy(text.rows()[1]).to(self.device)

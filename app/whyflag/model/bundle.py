@@ -3,21 +3,23 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import safetensors.torch
+import torch
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import nn
 
 from whyflag.errors import BundleError
 from whyflag.model.adapters import open_detector
+from whyflag.model.bag.network import TermEmbedding, bag_networks
 from whyflag.model.custom import WrappedDetector
 from whyflag.model.embedding import Embedded, Embedding
 from whyflag.model.feature_embedding import FeatureEmbedding
-from whyflag.model.manifest import FORMAT_VERSION, Custom, Manifest
+from whyflag.model.manifest import FORMAT_VERSION, Bag, Custom, Manifest, Trainable
 from whyflag.model.networks import Network, build_network
 from whyflag.model.reader import Reader
 from whyflag.schema import describe_problems
@@ -43,10 +45,11 @@ class Bundle:
 
     @property
     def reader(self) -> Reader:
+        """With no torch module in it, so that it can go to a worker process."""
         embedding = self.embedding
-        return Reader(
-            self.tokenizer, embedding.vectors if isinstance(embedding, FeatureEmbedding) else embedding
-        )
+        if isinstance(embedding, FeatureEmbedding):
+            return Reader(self.tokenizer, embedding.vectors)
+        return Reader(self.tokenizer, embedding.lookup if isinstance(embedding, TermEmbedding) else embedding)
 
     def tokenize(self, text: str) -> Tokens:
         return tokenize(text, self.tokenizer)
@@ -69,7 +72,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> None:
         for stale in (folder / CUSTOM).glob("*") if (folder / MANIFEST).exists() else []:
             stale.unlink()
     else:
-        assert isinstance(bundle.embedding, FeatureEmbedding)
+        assert isinstance(bundle.embedding, FeatureEmbedding | TermEmbedding)
         files[VOCABULARY] = json.dumps(bundle.embedding.vocabulary.names, indent=0).encode()
         files |= {EMBEDDING: _weights(bundle.embedding), DETECTOR: _weights(bundle.detector)}
     manifest = bundle.manifest.model_copy(update={"checksums": {n: _sha256(d) for n, d in files.items()}})
@@ -82,25 +85,40 @@ def save_bundle(bundle: Bundle, folder: Path) -> None:
 def load_bundle(folder: Path, adapters: Collection[str] = ()) -> Bundle:
     """`adapters` are the classes that the operator allows a custom detector to use."""
     manifest = read_manifest(folder / MANIFEST)
-    size, classes = manifest.embedding_size, len(manifest.labels)
-    surrogates = [build_network(shape, size, classes) for shape in manifest.surrogates]
-    if isinstance(manifest.detector, Custom):
-        wrapped = _load_custom(folder, manifest, manifest.detector.adapter, adapters)
-        bundle = Bundle(manifest, wrapped, wrapped, wrapped, surrogates)
+    shape = manifest.detector
+    if isinstance(shape, Custom):
+        wrapped = _load_custom(folder, manifest, shape.adapter, adapters)
+        bundle = Bundle(manifest, wrapped, wrapped, wrapped, _networks(manifest, manifest.surrogates))
     else:
         tokenizer = _tokenizer(manifest, folder / MANIFEST)
         try:
             vocabulary = TypeAdapter(list[str]).validate_json(_verified(folder, VOCABULARY, manifest))
         except ValidationError:
             raise BundleError(f"{folder / VOCABULARY}: not a JSON list of strings") from None
-        embedding = FeatureEmbedding(vocabulary, size, tokenizer.features)
-        bundle = Bundle(
-            manifest, tokenizer, embedding, build_network(manifest.detector, size, classes), surrogates
-        )
+        embedding: FeatureEmbedding | TermEmbedding
+        networks: list[Network]
+        if isinstance(shape, Bag):
+            embedding = TermEmbedding(vocabulary, _pairs(folder / EMBEDDING, manifest), tokenizer.features)
+            networks = [*bag_networks(manifest, embedding.table)]
+        else:
+            embedding = FeatureEmbedding(vocabulary, manifest.embedding_size, tokenizer.features)
+            networks = _networks(manifest, [shape, *manifest.surrogates])
+        bundle = Bundle(manifest, tokenizer, embedding, networks[0], networks[1:])
         _load_weights(embedding, folder / EMBEDDING, manifest)
         _load_weights(bundle.detector, folder / DETECTOR, manifest)
-    _load_weights(nn.ModuleList(surrogates), folder / SURROGATES, manifest)
+    _load_weights(nn.ModuleList(bundle.surrogates), folder / SURROGATES, manifest)
     return bundle
+
+
+def _networks(manifest: Manifest, shapes: Sequence[Trainable]) -> list[Network]:
+    return [build_network(shape, manifest.embedding_size, len(manifest.labels)) for shape in shapes]
+
+
+def _pairs(path: Path, manifest: Manifest) -> torch.Tensor:
+    pairs = _tensors(path, manifest).get("pairs")
+    if pairs is None or pairs.dtype != torch.int64 or pairs.dim() != 1 or (pairs.diff() <= 0).any():
+        raise BundleError(f"{path}: it has no ascending list of pairs")
+    return pairs
 
 
 def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collection[str]) -> WrappedDetector:
@@ -140,12 +158,17 @@ def _tokenizer(manifest: Manifest, path: Path) -> FeatureTokenizer:
     return tokenizer
 
 
-def _load_weights(module: nn.Module, path: Path, manifest: Manifest) -> None:
+def _tensors(path: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
     try:
-        weights = safetensors.torch.load(_verified(path.parent, path.name, manifest))
-        module.load_state_dict(weights)
+        return safetensors.torch.load(_verified(path.parent, path.name, manifest))
     except SafetensorError as error:
         raise BundleError(f"{path}: not a safetensors file ({error})") from None
+
+
+def _load_weights(module: nn.Module, path: Path, manifest: Manifest) -> None:
+    weights = _tensors(path, manifest)
+    try:
+        module.load_state_dict(weights)
     except RuntimeError as error:
         cause = str(error).splitlines()[1].strip()
         raise BundleError(f"{path}: the weights do not match the manifest: {cause}") from None

@@ -1,8 +1,9 @@
 """Tokens as vectors, in the one embedding that a detector and its surrogates share. This loads no torch."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -34,6 +35,14 @@ class Embedded:
     def __len__(self) -> int:
         return len(self.index)
 
+    @property
+    def size(self) -> int:
+        return int(self.vectors.shape[1])
+
+    def dense(self) -> Floats:
+        """The embedding of each thing that the network reads."""
+        return self.vectors.take(self.rows()[0], 0)
+
     def only(self, kept: NDArray[np.bool_]) -> "Embedded":
         return Embedded(self.vectors, self.index[kept], self.pieces)
 
@@ -60,6 +69,23 @@ class Vocabulary:
     def rows(self, key: str) -> tuple[int, ...]:
         whole, *parts = self._features(key)
         return (self._row_of.get(whole, 0), *filter(None, map(self._row_of.get, parts)))
+
+
+class FeatureRows:
+    """The vocabulary rows of each of some keys: `counts[u]` of `flat` in turn."""
+
+    def __init__(self, flat: NDArray[np.integer], counts: NDArray[np.int64]) -> None:
+        self.flat, self._counts, self._starts = flat, counts, counts.cumsum() - counts
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]]) -> "FeatureRows":
+        return cls(np.fromiter(chain.from_iterable(rows), np.int64), np.fromiter(map(len, rows), np.int64))
+
+    def of(self, keys: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each key's rows in turn, and how many each has."""
+        counts = self._counts.take(keys)
+        shifts = np.repeat(self._starts.take(keys) - (counts.cumsum() - counts), counts)
+        return self.flat.take(np.arange(len(shifts)) + shifts).astype(np.int64, copy=False), counts
 
 
 class FeatureVectors:

@@ -7,6 +7,8 @@ import torch
 
 from whyflag.errors import SettingsError, needs_extra
 from whyflag.model.autograd import AutogradEngine
+from whyflag.model.bag.engine import BagEngine, BagRunner, StretchPass, torch_runner
+from whyflag.model.bag.network import BagNetwork
 from whyflag.model.bundle import Bundle
 from whyflag.model.closed_form import StackedPass
 from whyflag.model.engine import Engine
@@ -28,18 +30,21 @@ def choose_device(wanted: str) -> str:
 
 
 def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> Engine:
-    """Only convolutions of one shape have a closed form. Whatever the engine, autograd serves the rest."""
+    """Bags, and convolutions of one shape, have a closed form. Autograd serves the rest."""
     if engine == "numba" and device == "cuda":
         raise SettingsError("the engine numba runs on the CPU only")
     manifest, networks = bundle.manifest, [bundle.detector, *bundle.surrogates]
     convolutions = [network for network in networks if isinstance(network, ConvolutionNetwork)]
     stackable = len(convolutions) == len(networks) and set(manifest.surrogates) <= {manifest.detector}
-    if engine == "autograd" or not stackable:
+    bags = [network for network in networks if isinstance(network, BagNetwork)]
+    if engine == "autograd" or not (stackable or bags):
         return AutogradEngine(networks, choose_device(device), alert_class(manifest))
 
     if engine == "auto":  # the order that docs/performance.md measured
         engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
-    runner = _runner(engine)  # first, so that a missing extra is named
+    runner, bag_runner = _runners(engine)  # first, so that a missing extra is named
+    if bags:
+        return BagEngine(bags, _device_for(engine, device), name=engine, runner=bag_runner)
     return StackedEngine(convolutions, _device_for(engine, device), name=engine, runner=runner)
 
 
@@ -47,18 +52,21 @@ def alert_class(manifest: Manifest) -> int | None:
     return manifest.positive if manifest.thresholds and manifest.thresholds.suspicious else None
 
 
-def _runner(engine: str) -> Callable[[StackedPass, str], Runner]:
+def _runners(
+    engine: str,
+) -> tuple[Callable[[StackedPass, str], Runner], Callable[[StretchPass, str], BagRunner]]:
     if engine == "numba":
         with needs_extra("numba"):
+            from whyflag.model.bag.numba_runner import numba_runner
             from whyflag.model.numba_runner import NumbaRunner
-        return NumbaRunner
+        return NumbaRunner, numba_runner
     if engine == "onnx":
         with needs_extra("onnx"):
             import onnxscript  # noqa: F401  # torch would import it only in the middle of the export
 
-            from whyflag.model.onnx_runner import OnnxRunner
-        return OnnxRunner
-    return TorchRunner
+            from whyflag.model.onnx_runner import OnnxRunner, onnx_bag_runner
+        return OnnxRunner, onnx_bag_runner
+    return TorchRunner, torch_runner
 
 
 def _device_for(engine: str, wanted: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 FileName = Annotated[str, Field(pattern=r"^(detector/)?[^/\\]+$")]
 
@@ -26,6 +26,22 @@ class Lstm(Section):
     max_tokens: int = Field(500, gt=1)
 
 
+class Bag(Section):
+    """A stretch's score is the sum of its distinct terms' weights, over a power of their number."""
+
+    kind: Literal["bag"] = "bag"
+    stretches: tuple[Annotated[int, Field(gt=0, le=8192)], ...] = Field(
+        (64, 256, 1024), min_length=1
+    )  # in tokens
+    size_exponent: float = Field(0.4, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _ascending(self) -> Self:
+        if list(self.stretches) != sorted(set(self.stretches)):
+            raise ValueError("the stretches must ascend")
+        return self
+
+
 class Custom(Section):
     """A detector whose code comes from an installed package, and whose files are in `detector/`."""
 
@@ -33,7 +49,7 @@ class Custom(Section):
     adapter: str = Field(pattern=r"^[\w.:]+$")
 
 
-Trainable = Annotated[Convolution | Lstm, Field(discriminator="kind")]
+Trainable = Annotated[Convolution | Lstm | Bag, Field(discriminator="kind")]
 
 
 class TokenizerRef(Section):
@@ -55,7 +71,7 @@ class Thresholds(Section):
 
 
 class Manifest(Section):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1  # 2 only where it is needed, for a bag
     name: str = Field(pattern=NAME_PATTERN)
     version: str
     labels: list[str] = Field(min_length=2)
@@ -64,7 +80,7 @@ class Manifest(Section):
     norm_threshold: float | None = Field(None, gt=0)  # suggested by the data, for `on-manifold`
     tokenizer: TokenizerRef
     embedding_size: int = Field(gt=0)
-    detector: Convolution | Lstm | Custom = Field(discriminator="kind")
+    detector: Convolution | Lstm | Bag | Custom = Field(discriminator="kind")
     surrogates: list[Trainable]
     checksums: dict[FileName, str] = {}
     training: dict[str, Any] = {}  # a record for people: nothing is loaded from it
@@ -77,6 +93,13 @@ class Manifest(Section):
             raise ValueError("two labels need thresholds, and a positive_label that is one of them")
         if len(self.labels) > 2 and (self.positive_label is not None or self.thresholds is not None):
             raise ValueError("only a bundle with two labels has a positive_label and thresholds")
+        shapes = {self.detector, *self.surrogates}
+        if any(isinstance(each, Bag) for each in shapes) and (
+            len(shapes),
+            len(self.labels),
+            self.format_version,
+        ) != (1, 2, 2):
+            raise ValueError("a bag needs format 2, two labels, and surrogates of its own shape")
         return self
 
     @property

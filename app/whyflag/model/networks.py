@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from whyflag.model.embedding import Embedded
 from whyflag.model.manifest import Convolution, Lstm, Trainable
 
 # Activations this close to a filter's maximum are tied, and the first of them wins. Repeated lines tie, and
@@ -12,6 +13,10 @@ TIE = 1e-4
 
 class Network(nn.Module):
     max_tokens: int | None = None  # longer input is read in overlapping windows
+
+    def bound(self, text: Embedded) -> "Network":
+        """The network that reads this text's embeddings. Most need to know nothing else of it."""
+        return self
 
 
 class ConvolutionNetwork(Network):
@@ -53,6 +58,7 @@ class LstmNetwork(Network):
 def build_network(shape: Trainable, embedding_size: int, classes: int) -> Network:
     if isinstance(shape, Lstm):
         return LstmNetwork(shape, embedding_size, classes)
+    assert isinstance(shape, Convolution), "a bag is built on its table of terms"
     return ConvolutionNetwork(shape, embedding_size, classes)
 
 

@@ -1,9 +1,9 @@
-"""The stacked pass as one ONNX graph, exported from its torch definition when a bundle is loaded."""
+"""Each pass as one ONNX graph, exported from its torch definition when a bundle is loaded."""
 
 import logging
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -11,6 +11,8 @@ from onnx import ModelProto
 from onnx.utils import Extractor
 
 from whyflag.errors import SettingsError
+from whyflag.model.bag.engine import BagRunner, StretchPass
+from whyflag.model.bag.terms import Occurrences
 from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import Positions
@@ -32,60 +34,71 @@ def has_cuda() -> bool:
 
 class OnnxRunner(PackedRunner):
     def __init__(self, stacked: StackedPass, device: str) -> None:
-        provider, _ = _PROVIDERS[device]
-        missing = SettingsError(
-            f"ONNX Runtime cannot use the device {device}: it needs a GPU and the extra `gpu`"
-        )
-        if device == "cuda" and not has_cuda():
-            raise missing
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()  # the exported graph counts on this
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        size, width, _ = stacked.filters.shape
+        sample = Embedded(np.ones((3, size), np.float32), np.zeros(2 * BLOCK, np.int32))
+        inputs: list[np.ndarray] = [*pack([whole(sample, width)] * 2).inputs, np.zeros(2, np.int64)]
+        graph = _export(stacked, dict(zip(_INPUTS, inputs, strict=True)), _OUTPUTS, device)
         # A session runs its whole graph whatever outputs are asked for, so the forward part is cut out.
-        graph = export(stacked)
-        self._whole, self._forward = (
-            onnxruntime.InferenceSession(each.SerializeToString(), options, [_PROVIDERS[device]])
-            for each in (graph, Extractor(graph).extract_model(_INPUTS, _FORWARD))
-        )
-        for session in (self._whole, self._forward):
-            # It falls back to the CPU in silence, both here and when it runs.
-            session.disable_fallback()
-            if provider not in session.get_providers():
-                raise missing
+        self._whole = _session(graph, device)
+        self._forward = _session(Extractor(graph).extract_model(_INPUTS, _FORWARD), device)
 
     def run_forward(self, packed: Packed, texts: int) -> Sequence[np.ndarray]:
-        return _run(self._forward, _FORWARD, packed, np.zeros(texts, np.int64))
+        return _run(self._forward, _FORWARD, _INPUTS, [*packed.inputs, np.zeros(texts, np.int64)])
 
     def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
-        return _run(self._whole, ["logits", "touched", "values"], packed, targets)
+        return _run(self._whole, ["logits", "touched", "values"], _INPUTS, [*packed.inputs, targets])
+
+
+def onnx_bag_runner(stretch_pass: StretchPass, device: str) -> BagRunner:
+    sample = {name: np.zeros(3, np.int64) for name in Occurrences._fields} | {
+        "tokens": np.zeros(5, np.float32)
+    }
+    session = _session(_export(stretch_pass, sample, ["scores"], device), device)
+    return lambda *inputs: _run(session, ["scores"], list(sample), inputs)[0]
+
+
+def _no_device(device: str) -> SettingsError:
+    return SettingsError(f"ONNX Runtime cannot use the device {device}: it needs a GPU and the extra `gpu`")
+
+
+def _session(graph: ModelProto, device: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()  # the exported graph counts on this
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(graph.SerializeToString(), options, [_PROVIDERS[device]])
+    session.disable_fallback()  # it falls back to the CPU in silence, both here and when it runs
+    if _PROVIDERS[device][0] not in session.get_providers():
+        raise _no_device(device)
+    return session
 
 
 def _run(
-    session: onnxruntime.InferenceSession, outputs: list[str], packed: Packed, targets: Positions
+    session: onnxruntime.InferenceSession, outputs: list[str], names: list[str], inputs: Sequence[np.ndarray]
 ) -> Sequence[np.ndarray]:
     try:
-        return list(session.run(outputs, dict(zip(_INPUTS, [*packed.inputs, targets], strict=True))))
+        return list(session.run(outputs, dict(zip(names, inputs, strict=True))))
     except Exception as error:  # it has no type of its own for this
         if "Failed to allocate memory" in str(error):
             raise torch.OutOfMemoryError from error
         raise
 
 
-def export(stacked: StackedPass) -> ModelProto:
-    size, width, _ = stacked.filters.shape
-    # The exporter takes a size of 1 for a constant, so every size in the sample is larger.
-    sample = Embedded(np.ones((3, size), np.float32), np.zeros(2 * BLOCK, np.int32))
-    inputs = [*pack([whole(sample, width)] * 2).inputs, np.zeros(2, np.int64)]
+def _export(
+    module: torch.nn.Module, sample: Mapping[str, np.ndarray], outputs: list[str], device: str
+) -> ModelProto:
+    """The exporter takes a size of 1 for a constant, so every size in the sample must be larger."""
+    if device == "cuda" and not has_cuda():
+        raise _no_device(device)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     for chatty in ("onnxscript", "onnx_ir"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            stacked.eval(),
-            tuple(map(torch.from_numpy, inputs)),
-            input_names=_INPUTS,
-            output_names=_OUTPUTS,
-            dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(inputs),
+            module.eval(),
+            tuple(map(torch.from_numpy, sample.values())),
+            input_names=list(sample),
+            output_names=outputs,
+            dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(sample),
             verbose=False,
         )
     assert program is not None

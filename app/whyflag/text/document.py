@@ -37,6 +37,8 @@ class Code(NamedTuple):
     text: str
     regions: list[EncodedRegion]
     computed: Sequence[str] = ()  # every text that it computes, also those that are no layer
+    executed: Sequence[str] = ()  # those of them that it runs
+    strings: Sequence[tuple[str, int, int]] = ()  # the kind, start and end of each string literal
 
 
 def _no_text(_: "Document") -> str:

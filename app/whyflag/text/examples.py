@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from whyflag.errors import DataError, InvalidInputError
 from whyflag.schema import describe_problems
@@ -32,6 +32,7 @@ class Example:
     family: str | None = None  # near copies share one, so that they do not count as many
     source: str | None = None
     rationale: list[tuple[int, int]] = field(default_factory=list)
+    sample_weight: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1.0  # in training
 
 
 _EXAMPLE = TypeAdapter(Example)
@@ -82,9 +83,9 @@ def _json_rows(content: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]
 
 def _example(row: dict[str, Any], place: str) -> Example:
     fields = {name.strip().lower(): value for name, value in row.items()}
-    for name in ("label", "family", "source", "rationale"):
+    for name in ("label", "family", "source", "rationale", "sample_weight"):
         value = fields.pop(name, None)
-        if isinstance(value, str | int) and (written := str(value).strip()):
+        if isinstance(value, str | int | float) and (written := str(value).strip()):
             fields[name] = written
         elif isinstance(value, list):
             fields[name] = value

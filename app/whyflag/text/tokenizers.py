@@ -2,12 +2,13 @@
 
 from whyflag.text.english import EnglishTokenizer
 from whyflag.text.languages import read_document
-from whyflag.text.powershell.tokenizer import PowerShellTokenizer
+from whyflag.text.powershell.tokenizer import ContextTokenizer, PowerShellTokenizer
 from whyflag.text.tokens import FeatureTokenizer, Tokenizer, Tokens
 
 TOKENIZERS: dict[tuple[str, int], FeatureTokenizer] = {
     ("english", 1): EnglishTokenizer(),
     ("powershell", 1): PowerShellTokenizer(),
+    ("powershell", 2): ContextTokenizer(),
 }
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -34,6 +34,17 @@ class Tokens:
 
     def in_order(self) -> list[str]:
         return [self.keys[key] for key in self.index.tolist()]
+
+    def without(self, positions: NDArray[np.int64]) -> "Tokens":
+        """The positions ascend, and none is an anchor."""
+        return replace(
+            self,
+            index=np.delete(self.index, positions),
+            starts=np.delete(self.starts, positions),
+            ends=np.delete(self.ends, positions),
+            layer=np.delete(self.layer, positions),
+            anchors=(self.anchors - positions.searchsorted(self.anchors)).tolist(),
+        )
 
     def layer_anchored_at(self, position: int) -> int | None:
         number = bisect_left(self.anchors, position)

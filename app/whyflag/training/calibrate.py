@@ -1,5 +1,6 @@
 """Sets a trained bundle's thresholds from data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -9,13 +10,16 @@ import torch
 from numpy.typing import NDArray
 
 from whyflag.explain.methods.on_manifold import suggest_threshold
+from whyflag.model.bag.network import BagNetwork, TermEmbedding
 from whyflag.model.bundle import Bundle
 from whyflag.model.engine import LIKELIEST
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Thresholds
+from whyflag.training.bag_fit import worst_stretches
 
 _ABOVE = 1e-3  # keeps a threshold clear of the example that sets it, whatever the rounding
 _NORM_SAMPLE = 100
+_BORDERLINE_SHARE = 0.05
 
 
 def cutoff(negative_margins: NDArray[np.floating], rate: float) -> float:
@@ -41,6 +45,10 @@ def calibrated(
     with torch.no_grad():
         for network, shift in zip([bundle.detector, *bundle.surrogates], cutoffs, strict=True):
             network.get_parameter("head.bias")[positive] -= shift
+    if isinstance(bundle.embedding, TermEmbedding) and isinstance(bundle.detector, BagNetwork):
+        highest = np.argsort(-margins[:, 0])[: math.ceil(_BORDERLINE_SHARE * len(margins))]
+        texts = [bundle.embedding.embed(bundle.tokenize(negatives[each])) for each in highest]
+        bundle.embedding.borderline[:] = torch.from_numpy(worst_stretches(bundle.detector, texts).mean(0))
     if suspicious_rate is None:
         return marked
     lower = cutoff(margins[:, 0], suspicious_rate) - cutoffs[0]

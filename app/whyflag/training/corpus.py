@@ -1,108 +1,131 @@
-"""Builds the benign PowerShell corpus from local clones: `python -m whyflag.training.corpus --help`."""
+"""Builds the PowerShell corpus from local clones: `python -m whyflag.training.corpus --help`."""
 
 import argparse
 import gzip
 import json
-import re
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from random import Random
 from typing import get_args
 
-import numpy as np
 from tqdm import tqdm
 
-from whyflag.errors import InvalidInputError, WhyflagError
-from whyflag.text.clones import committed_files, head_commit
-from whyflag.text.examples import read_examples
-from whyflag.text.files import decode_text
-from whyflag.text.tokenizers import newest_tokenizer, tokenize
-from whyflag.training.sources import SOURCES, Role, Source
+from whyflag.behaviours.knowledge import Knowledge
+from whyflag.errors import DataError, WhyflagError
+from whyflag.schema import Context
+from whyflag.settings import Settings
+from whyflag.text.clones import head_commit
+from whyflag.text.examples import Example, read_examples
+from whyflag.text.languages import read_document
+from whyflag.text.tokenizers import TOKENIZERS, tokenize
+from whyflag.training.audit import is_doubted
+from whyflag.training.extraction import command_lines, scripts
+from whyflag.training.shingles import CopyIndex, shingles
+from whyflag.training.sources import SOURCES, BenignRole, Source
 
-_FENCED = re.compile(r"^[ \t]*```(?:powershell|pwsh|ps1?)[ \t]*\r?\n(.*?)^[ \t]*```", re.I | re.M | re.S)
-_PROMPT = re.compile(r"^[ \t]*PS(?: [A-Z]:\\[^>\n]*)?> ?", re.M)
-_SCOOP_HOOKS = ("pre_install", "installer", "post_install", "pre_uninstall", "uninstaller", "post_uninstall")
-_SHINGLE = 8
-_COPIED_SHARE = 0.8
-
-
-def scripts(clone: Path, source: Source) -> Iterator[str]:
-    for path, data in committed_files(clone, source.paths):
-        with suppress(InvalidInputError):
-            text = decode_text(data)
-            if path.lower().endswith(".md"):
-                yield from (_commands(block) for block in _FENCED.findall(text))
-            elif path.endswith(".json"):
-                yield _scoop_hooks(text)
-            else:
-                yield text
-
-
-def _commands(block: str) -> str:
-    """An example's commands: where it shows prompts, the lines without one are output."""
-    prompted = [_PROMPT.sub("", line) for line in block.splitlines() if _PROMPT.match(line)]
-    return "\n".join(prompted) if prompted else block.strip()
-
-
-def _scoop_hooks(manifest: str) -> str:
-    lines: list[str] = []
-    for hook in map(json.loads(manifest).get, _SCOOP_HOOKS):
-        script = hook.get("script") if isinstance(hook, dict) else hook
-        lines += [script] if isinstance(script, str) else script or []
-    return "\n".join(lines)
-
-
-def shingles(keys: list[str]) -> set[int]:
-    """Hashes of each run of tokens. Two scripts that share most of them are near copies."""
-    hashes = np.array([zlib.crc32(key.encode(errors="replace")) for key in keys], np.uint64)
-    size = min(_SHINGLE, len(keys))
-    runs = np.lib.stride_tricks.sliding_window_view(hashes, size)
-    return set((runs @ np.uint64(1_000_003) ** np.arange(size, dtype=np.uint64)).tolist())
+_COPIED_SHARE = 0.8  # of a benign script, found anywhere in the earlier ones
+_COMMAND_LINES_PER_SOURCE = 60
+# They are not malware from the field, and some are harmless helpers, so they count for less.
+_WEIGHTS = {"attack-tools": 0.4, "attack-commands": 0.2}
+_LONGEST_TOOL = 300_000  # characters; longer ones are mostly an embedded program
 
 
 def build_corpus(
     clones: Path, out: Path, known: list[Path], sources: list[Source] = SOURCES
 ) -> dict[str, int]:
-    """Write a file for each role. No script is a near copy of one in `known` or in an earlier role."""
-    tokenizer = newest_tokenizer("powershell")
-    commits = {source: head_commit(clones / source.repository) for source in sources}
-    earlier: set[int] = set()
-    for example in (each for path in known for each in read_examples(path)):
-        if keys := tokenize(example.text, tokenizer).in_order():
-            earlier |= shingles(keys)
+    """Write a file for each role, and each `known` file without its doubted rows. Returns the counts."""
+    present = [each for each in sources if (clones / each.repository).is_dir()]
+    if not present:
+        raise DataError(f"{clones / sources[0].repository}: no clone here")
+    for source in (each for each in sources if each not in present):
+        print(f"{source.repository}: no clone, so it is left out", file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
-    counts = {}
-    for role in get_args(Role):
-        rows: list[dict[str, str]] = []
-        this_role, exact = set(), set()
-        for source in tqdm([each for each in sources if each.role == role], desc=role, disable=None):
-            texts = list(scripts(clones / source.repository, source))
-            Random(0).shuffle(texts)
-            enough = len(rows) + source.most
-            for text in texts:
-                keys = tokenize(text, tokenizer).in_order()
-                if not keys or tuple(keys) in exact:
-                    continue
-                own = shingles(keys)
-                if len(own & earlier) < _COPIED_SHARE * len(own):
-                    exact.add(tuple(keys))
-                    this_role |= own
-                    rows.append(
-                        {"text": text, "label": "benign", "source": f"{source.repository}@{commits[source]}"}
-                    )
-                if len(rows) == enough:
-                    break
-        earlier |= this_role
-        lines = "".join(json.dumps(row) + "\n" for row in rows)
-        (out / f"benign-{role}.jsonl.gz").write_bytes(gzip.compress(lines.encode(), 6, mtime=0))
-        counts[role] = len(rows)
+    counts, earlier, labelled = {}, set[int](), CopyIndex()
+    for path in known:
+        examples = read_examples(path)
+        _write(
+            out / f"audited-{path.name.partition('.')[0]}.jsonl.gz",
+            (e for e in examples if not is_doubted(e)),
+        )
+        for example in examples:
+            earlier |= (own := shingles(_keys(example.text)))
+            labelled.add(own)
+    for role in get_args(BenignRole):
+        rows = _benign(clones, [each for each in present if each.role == role], earlier)
+        counts[role] = _write(out / f"benign-{role}.jsonl.gz", rows)
+    attacks = [each for each in present if each.role in _WEIGHTS]
+    counts["attacks"] = _write(out / "attacks-train.jsonl.gz", _attacks(clones, attacks, labelled))
     return counts
 
 
+def _benign(clones: Path, sources: Sequence[Source], earlier: set[int]) -> Iterator[Example]:
+    """No script is a near copy of the `earlier` shingles, to which these are then added."""
+    these, exact = set[int](), set[int]()
+    for source in tqdm(sources, desc="benign", disable=None):
+        clone, credit = clones / source.repository, _credit(clones, source)
+        lines = command_lines(clone) if source.role == "train" else []
+        for texts, room in [(scripts(clone, source), source.most), (lines, _COMMAND_LINES_PER_SOURCE)]:
+            for text in _shuffled(texts):
+                own = shingles(keys := _keys(text))
+                if hash(tuple(keys)) not in exact and len(own & earlier) < _COPIED_SHARE * len(own):
+                    exact.add(hash(tuple(keys)))
+                    these |= own
+                    yield Example(text, "benign", source=credit)
+                    if not (room := room - 1):
+                        break
+    earlier |= these
+
+
+def _attacks(clones: Path, sources: Sequence[Source], labelled: CopyIndex) -> Iterator[Example]:
+    """None is a near copy of a labelled row. Near copies of each other share a family."""
+    knowledge, taken, families = Knowledge(Settings.model_construct()), CopyIndex(), list[str]()
+    for source in tqdm(sources, desc="attacks", disable=None):
+        credit = _credit(clones, source)
+        for text in dict.fromkeys(_shuffled(scripts(clones / source.repository, source))):
+            if len(text) > _LONGEST_TOOL or (
+                source.role == "attack-commands" and not _is_grave(text, knowledge)
+            ):
+                continue
+            if (own := shingles(_keys(text))) and labelled.copy_of(own) is None:
+                copy = taken.copy_of(own)
+                families.append(f"attack {len(families)}" if copy is None else families[copy])
+                taken.add(own)
+                yield Example(text, "malicious", families[-1], credit, sample_weight=_WEIGHTS[source.role])
+
+
+def _is_grave(text: str, knowledge: Knowledge) -> bool:
+    """Lists of attack commands hold many that an admin types too. Those are left out."""
+    document = knowledge.examine(read_document(text, "powershell"), Context())
+    return document.language == "powershell" and any(each.is_decisive for each in document.behaviours)
+
+
+def _keys(text: str) -> list[str]:
+    """By version 1, in which a word's key does not depend on what stands around it."""
+    return tokenize(text, TOKENIZERS["powershell", 1]).in_order()
+
+
+def _shuffled(texts: Iterable[str]) -> list[str]:
+    Random(0).shuffle(listed := list(texts))
+    return listed
+
+
+def _credit(clones: Path, source: Source) -> str:
+    return f"{source.repository}@{head_commit(clones / source.repository)}"
+
+
+def _write(path: Path, examples: Iterable[Example]) -> int:
+    lines = [
+        json.dumps({name: value for name, value in asdict(e).items() if value or name == "text"}) + "\n"
+        for e in examples
+    ]
+    path.write_bytes(gzip.compress("".join(lines).encode(), 6, mtime=0))
+    return len(lines)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Build the benign PowerShell corpus from local clones.")
+    parser = argparse.ArgumentParser(description="Build the PowerShell corpus from local clones.")
     parser.add_argument("clones", type=Path, help="holds a clone at OWNER/NAME for each entry of sources.py")
     parser.add_argument("out", type=Path)
     parser.add_argument(

@@ -1,9 +1,10 @@
 """Tokenized examples, their vocabulary, and the batches that are drawn from them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, count
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -29,20 +30,45 @@ class Dataset:
     sequences: list[Integers]  # into keys
     labels: Positions
     families: Positions
+    weights: NDArray[np.float64]  # each example's own; see `example_weights`
 
 
-def tokenize_examples(examples: Sequence[Example], tokenizer: Tokenizer, labels: list[str]) -> Dataset:
+def tokenize_examples(
+    examples: Sequence[Example], tokenizer: Tokenizer, labels: list[str], needs_every_label: bool = True
+) -> Dataset:
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     families: defaultdict[object, int] = defaultdict(count().__next__)
-    sequences, kept = [], []
+    sequences, kept, weights = [], [], []
     for position, example in enumerate(tqdm(examples, desc="tokenizing", unit="text", disable=None)):
         tokens = tokenize(example.text, tokenizer)
         if len(tokens):
             sequences.append(np.array([numbers[key] for key in tokens.keys], np.int32)[tokens.index])
             kept.append((labels.index(example.label), families[example.family or position]))
-    if missing := set(range(len(labels))) - {label for label, _ in kept}:
+            weights.append(example.sample_weight)
+    missing = set(range(len(labels))) - {label for label, _ in kept}
+    if missing and (needs_every_label or not kept):
         raise DataError(f"no example labelled {labels[min(missing)]!r} has any text to read")
-    return Dataset(list(numbers), sequences, *np.array(kept, np.int64).reshape(-1, 2).T)
+    classes, groups = np.array(kept, np.int64).reshape(-1, 2).T
+    return Dataset(list(numbers), sequences, classes, groups, np.array(weights, np.float64))
+
+
+def resampled(data: Dataset, recipe: Recipe, number: int) -> Dataset:
+    """What network `number` learns from: the detector everything, a surrogate its own families."""
+    if number == 0:
+        return data
+    random, drawn = np.random.default_rng([recipe.seed, number, 1]), np.zeros(data.families.max() + 1, bool)
+    for label in np.unique(data.labels):
+        families = np.unique(data.families[data.labels == label])
+        drawn[random.choice(families, math.ceil(recipe.surrogate_share * len(families)), replace=False)] = (
+            True
+        )
+    return replace(data, weights=data.weights * drawn[data.families])
+
+
+def without_unweighted(data: Dataset) -> Dataset:
+    kept = np.flatnonzero(data.weights)
+    sequences = [data.sequences[each] for each in kept]
+    return Dataset(data.keys, sequences, data.labels[kept], data.families[kept], data.weights[kept])
 
 
 def build_vocabulary(data: Dataset, features: Callable[[str], Iterable[str]], recipe: Recipe) -> list[str]:
@@ -58,21 +84,6 @@ def build_vocabulary(data: Dataset, features: Callable[[str], Iterable[str]], re
     return [UNKNOWN, *ranked[: recipe.vocabulary_size - 1]]
 
 
-class FeatureRows:
-    """The embedding rows of each of a data set's keys."""
-
-    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
-        self.flat = np.fromiter(chain.from_iterable(rows), np.int64)
-        self._counts = np.fromiter(map(len, rows), np.int64)
-        self._starts = self._counts.cumsum() - self._counts
-
-    def of(self, keys: Positions) -> tuple[Positions, Positions]:
-        """Each key's rows in turn, and how many each has."""
-        counts = self._counts[keys]
-        shifts = np.repeat(self._starts[keys] - (counts.cumsum() - counts), counts)
-        return self.flat[np.arange(len(shifts)) + shifts], counts
-
-
 class Batch(NamedTuple):
     sequences: list[Integers]
     unplanted: list[Integers]  # for the first sequences, the parts that the teacher is to label
@@ -85,7 +96,7 @@ def step_count(data: Dataset, recipe: Recipe) -> int:
 
 def example_weights(data: Dataset, recipe: Recipe, positive: int | None) -> NDArray[np.float64]:
     """With a mean of 1. A large family counts for little more than a small one."""
-    weights = np.bincount(data.families)[data.families].astype(np.float64) ** -0.75
+    weights = data.weights * np.bincount(data.families)[data.families].astype(np.float64) ** -0.75
     if recipe.positive_share is not None and positive is not None:
         is_positive = data.labels == positive
         weights[is_positive] *= recipe.positive_share / weights[is_positive].sum()

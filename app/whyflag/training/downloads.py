@@ -1,8 +1,4 @@
-"""Teaches one rule: running a download is flagged, however it is spelt, and saving one is not.
-
-With its host made canonical, an installer's `irm ... | iex` is a stager word for word, so it cannot be
-taught as harmless. Collected malware is also older than today's favourite ways to download.
-"""
+"""Respells downloads in both classes, since collected malware is older than today's ways to download."""
 
 import re
 from collections.abc import Sequence
@@ -11,12 +7,9 @@ from random import Random
 
 from whyflag.text.examples import Example
 from whyflag.text.powershell.words import URL
-from whyflag.text.tokenizers import newest_tokenizer, tokenize
 
 _COPIES = 4
 _LONGEST_COPIED = 6000
-_NEARBY_TOKENS = 14
-_DOWNLOADS = {"downloadstring", "invoke-webrequest", "invoke-restmethod"}
 
 _CLIENT = r"\(\s*new-object\s+(?:-typename\s+)?(?:system\.)?net\.webclient\s*\)"
 _TEXT_DOWNLOAD = re.compile(rf"{_CLIENT}\.downloadstring\((?P<url>[^()]{{1,300}})\)", re.IGNORECASE)
@@ -41,37 +34,29 @@ _FILE_DOWNLOADERS = [
     "Invoke-WebRequest {} -OutFile {}",
     "Invoke-WebRequest -Uri {} -OutFile {}",
     "Start-BitsTransfer -Source {} -Destination {}",
+    "(New-Object Net.WebClient).DownloadFile({}, {})",
 ]
 
 
 def with_download_variants(examples: Sequence[Example], positive_label: str, random: Random) -> list[Example]:
-    kept = [each for each in examples if each.label == positive_label or not runs_a_download(each.text)]
     harmless_urls = [
-        url for each in kept if each.label != positive_label for url in re.findall(URL, each.text)[:1]
+        url for each in examples if each.label != positive_label for url in re.findall(URL, each.text)[:1]
     ]
+    negative_label = next((each.label for each in examples if each.label != positive_label), None)
     added = []
-    for example in kept:
+    for example in examples:
         text = example.text
         if len(text) <= _LONGEST_COPIED and (_TEXT_DOWNLOAD.search(text) or _FILE_DOWNLOAD.search(text)):
             added += [replace(example, text=_respelt(text, random)) for _ in range(_COPIES)]
         if example.label == positive_label and (cradle := _RUN_TEXT_DOWNLOAD.search(text)):
-            # The one statement alone, and with an everyday URL: the act is what counts.
+            # The one statement alone, with an everyday URL, and a twin that only saves it: the act counts.
             for copy in range(_COPIES):
                 url = f"'{random.choice(harmless_urls)}'" if harmless_urls and copy else cradle["url"]
-                added.append(
-                    replace(example, text=_run_download(url, random), family=f"{example.family} {copy}")
-                )
-    return [*kept, *added]
-
-
-def runs_a_download(text: str) -> bool:
-    if not re.search("iex|invoke-expression", text, re.IGNORECASE):
-        return False
-    keys = tokenize(text, newest_tokenizer("powershell")).in_order()
-    runs = [place for place, key in enumerate(keys) if key == "invoke-expression"]
-    return any(
-        _DOWNLOADS.intersection(keys[max(0, at - _NEARBY_TOKENS) : at + _NEARBY_TOKENS]) for at in runs
-    )
+                family = f"{example.family} {copy}"
+                added.append(replace(example, text=_run_download(url, random), family=family))
+                if negative_label and harmless_urls and copy:
+                    added.append(Example(_save_download(url, random), negative_label, f"{family} saved"))
+    return [*examples, *added]
 
 
 def _respelt(code: str, random: Random) -> str:
@@ -84,6 +69,11 @@ def _respelt(code: str, random: Random) -> str:
 
 def _run_download(url: str, random: Random) -> str:
     return random.choice(_RUN_DOWNLOAD).format(_download(random.choice([url, url.strip("'\"")]), random))
+
+
+def _save_download(url: str, random: Random) -> str:
+    path = random.choice(["$path", "'C:\\Downloads\\" + url.strip("'\"").rpartition("/")[2] + "'"])
+    return random.choice(_FILE_DOWNLOADERS).format(random.choice([url, url.strip("'\"")]), path)
 
 
 def _download(url: str, random: Random) -> str:

@@ -9,13 +9,20 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from whyflag.model.closed_form import strongest_windows
-from whyflag.model.embedding import Embedded
+from whyflag.model.embedding import Embedded, FeatureRows
 from whyflag.model.engine import Positions
 from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.networks import ConvolutionNetwork, Network
 from whyflag.model.packing import pack, whole
 from whyflag.text.tokens import Integers
-from whyflag.training.dataset import Dataset, FeatureRows, batches, step_count
+from whyflag.training.dataset import (
+    Dataset,
+    batches,
+    example_weights,
+    resampled,
+    step_count,
+    without_unweighted,
+)
 from whyflag.training.recipe import Recipe
 from whyflag.training.teacher import Teacher
 
@@ -36,41 +43,47 @@ def feature_vectors(embedding: FeatureEmbedding, rows: FeatureRows, word_dropout
 
 
 @dataclass(frozen=True)
-class Course:
-    """What a bundle's networks are all trained on."""
+class TrainingSet:
+    """What a bundle's networks are trained on."""
 
     data: Dataset
     recipe: Recipe
     positive: int | None
     vectors: KeyVectors
-    teacher: Teacher | None
+    teacher_rows: FeatureRows | None  # with these, each network gets a teacher of its own
 
 
-def fit(network: Network, course: Course, number: int, title: str, embedding: Sequence[Tensor] = ()) -> None:
-    """`number` seeds this network's batches. The `embedding` parameters are trained beside it."""
-    recipe, random = course.recipe, np.random.default_rng([course.recipe.seed, number])
+def fit(
+    network: Network, training: TrainingSet, number: int, title: str, embedding: Sequence[Tensor] = ()
+) -> None:
+    """`number` is 0 for the detector. The `embedding` parameters are trained beside it."""
+    recipe, random = training.recipe, np.random.default_rng([training.recipe.seed, number])
+    data, teacher = without_unweighted(resampled(training.data, recipe, number)), None
+    if training.teacher_rows is not None:
+        weights = example_weights(data, recipe, training.positive)
+        teacher = Teacher(data, training.teacher_rows, weights, recipe.teacher_penalty)
     parameters = [*network.train().parameters(), *embedding]
     optimizer = torch.optim.AdamW(
         parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )
-    steps = step_count(course.data, recipe)
+    steps = step_count(data, recipe)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda n: min((n + 1) / _WARM_UP_STEPS, 1 - n / steps)
     )
     progress = tqdm(
-        batches(course.data, recipe, course.positive, random), title, steps, unit="batch", disable=None
+        batches(data, recipe, training.positive, random), title, steps, unit="batch", disable=None
     )
     for batch in progress:
         keys, index = np.unique(np.concatenate(batch.sequences), return_inverse=True)
         indexes = np.split(index.astype(np.int32), np.cumsum([len(each) for each in batch.sequences[:-1]]))
-        vectors = course.vectors(keys.astype(np.int64), random)
+        vectors = training.vectors(keys.astype(np.int64), random)
         if isinstance(network, ConvolutionNetwork):
             logits = _through_peaks(network, vectors, indexes, recipe.dropout)
         else:
             logits = _through_padding(network, vectors, indexes, recipe.dropout)
         wanted = nn.functional.one_hot(torch.from_numpy(batch.labels), logits.shape[1]).float()
-        if course.teacher is not None:
-            taught = course.teacher.probabilities(batch.unplanted)
+        if teacher is not None:
+            taught = teacher.probabilities(batch.unplanted)
             wanted[: len(taught)].lerp_(taught, recipe.teacher_share)
         loss = nn.functional.cross_entropy(logits, wanted.to(logits.device))
         optimizer.zero_grad()

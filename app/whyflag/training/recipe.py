@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from whyflag.model.manifest import Convolution, Lstm, Trainable
+from whyflag.model.manifest import Bag, Convolution, Lstm, Trainable
 
 
 class Recipe(BaseModel):
@@ -14,10 +14,14 @@ class Recipe(BaseModel):
     architecture: Trainable
     embedding_size: int = 64
     surrogates: int = Field(4, ge=4)
+    surrogate_share: float = 0.5  # of the families, drawn afresh for each surrogate
     vocabulary_size: int = 24_000
     min_families: int = 3  # a feature seen in fewer would only name its examples
 
     seed: int = Field(0, ge=0, lt=2**32)
+    prior_spread: float = 1.4  # of a bag's weights, in units of each term's naive Bayes log-ratio
+
+    # For the neural networks.
     epochs: int = Field(gt=0)
     min_steps: int = 200  # so that a small data set is still fitted
     batch_size: int = 32
@@ -44,8 +48,8 @@ class Recipe(BaseModel):
 RECIPES = {
     "powershell": Recipe(
         tokenizer="powershell",
-        architecture=Convolution(filters=96, width=5),
-        min_families=5,
+        architecture=Bag(),
+        vocabulary_size=80_000,
         epochs=3,
         dropout=0.3,
         word_dropout=0.1,
@@ -74,12 +78,16 @@ RECIPES = {
     ),
 }
 
+CONVOLUTIONS = {"powershell": Convolution(filters=96, width=5), "english": Convolution(filters=96, width=3)}
+
 
 def recipe_for(tokenizer: str, architecture: Trainable | None = None, **changes: Any) -> Recipe:
     """A tokenizer's tuned recipe, with changes."""
     fields = RECIPES[tokenizer].model_dump()
     if architecture is not None:
         fields["architecture"] = architecture
+    if tokenizer == "powershell" and isinstance(architecture, Convolution | Lstm):
+        fields |= {"vocabulary_size": 24_000, "min_families": 5}  # each feature costs a whole vector
     if isinstance(architecture, Lstm):
         fields |= {"initial_spread": 0.3, "planted_share": 0.0}  # it reads only the end of a planted text
     if rate := changes.get("false_positive_rate"):

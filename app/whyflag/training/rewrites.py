@@ -14,11 +14,13 @@ from random import Random
 from whyflag.text.examples import Example
 from whyflag.text.powershell.lexer import visible_code
 from whyflag.training.downloads import with_download_variants
-from whyflag.training.mentions import mentions
+from whyflag.training.mentions import mentions_and_uses
 
 _LONGEST_REWRITTEN = 6000
 _POSITIVE_COPIES = 2
 _NEGATIVE_SHARE = 0.3
+_SHORTEST_SPLIT = 2000
+_FRAGMENT_SHARE = 0.2
 
 _LAUNCHERS = [
     "powershell",
@@ -59,7 +61,15 @@ def with_rewrites(examples: Sequence[Example], positive_label: str, seed: int) -
                 for rewrite in random.choices(_REWRITES, k=random.choice([1, 1, 1, 2])):
                     code = rewrite(code, random)
                 added.append(replace(example, text=code))
-    return [*examples, *added, *mentions(examples, positive_label, random)]
+        if not is_positive and len(example.text) > _SHORTEST_SPLIT and random.random() < _FRAGMENT_SHARE:
+            added.append(replace(example, text=_log_fragment(example.text, random)))
+    return [*examples, *added, *mentions_and_uses(examples, positive_label, random)]
+
+
+def _log_fragment(text: str, random: Random) -> str:
+    """A log cuts a script anywhere, so a part can start inside a comment, a string or a word."""
+    start = random.randrange(len(text) // 2)
+    return text[start : start + random.choice([200, 1000, 4000])]
 
 
 def _some_lines(code: str, random: Random) -> str:

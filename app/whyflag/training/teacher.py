@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from whyflag.model.embedding import FeatureRows
 from whyflag.model.engine import Positions
 from whyflag.text.tokens import Integers
-from whyflag.training.dataset import Dataset, FeatureRows
+from whyflag.training.dataset import Dataset
 
 _PAIR_BUCKETS = 2**21
 _PAIR_MIXER = 2_654_435_761

@@ -1,4 +1,4 @@
-"""Trains a detector, then surrogates on its frozen embedding, and returns them as a bundle."""
+"""Trains a detector and its surrogates on one embedding, and returns them as a bundle."""
 
 import hashlib
 import re
@@ -11,19 +11,22 @@ from typing import Any
 import torch
 
 from whyflag.errors import DataError
+from whyflag.model.bag.network import bag_networks
+from whyflag.model.bag.terms import SLOTS
 from whyflag.model.bundle import Bundle
+from whyflag.model.embedding import FeatureRows
 from whyflag.model.engines import choose_device
 from whyflag.model.feature_embedding import FeatureEmbedding
-from whyflag.model.manifest import NAME_PATTERN, Manifest, Thresholds, TokenizerRef
+from whyflag.model.manifest import NAME_PATTERN, Bag, Manifest, Thresholds, TokenizerRef
 from whyflag.model.networks import Network, build_network
 from whyflag.text.examples import Example, read_examples
 from whyflag.text.tokenizers import newest_tokenizer
+from whyflag.training.bag_fit import build_terms, fit_bags
 from whyflag.training.calibrate import calibrated, with_norm_threshold
-from whyflag.training.dataset import FeatureRows, build_vocabulary, example_weights, tokenize_examples
-from whyflag.training.fit import Course, feature_vectors, fit
+from whyflag.training.dataset import build_vocabulary, tokenize_examples
+from whyflag.training.fit import TrainingSet, feature_vectors, fit
 from whyflag.training.recipe import Recipe
 from whyflag.training.rewrites import with_rewrites
-from whyflag.training.teacher import Teacher
 
 _USUAL_POSITIVE_LABELS = ("malicious", "positive", "true", "yes", "1")
 
@@ -96,14 +99,17 @@ def train_bundle(
         raise DataError("calibration needs two labels, negative examples and a --false-positive-rate")
     if recipe.suspicious_rate and recipe.suspicious_rate < (recipe.false_positive_rate or 0):
         raise DataError("the suspicious rate must be at least the false-positive rate")
+    if isinstance(recipe.architecture, Bag) and positive_label is None:
+        raise DataError("a bag needs exactly two labels; use --architecture convolution")
     manifest = Manifest(
+        format_version=2 if isinstance(recipe.architecture, Bag) else 1,
         name=name,
         version=version,
         labels=labels,
         positive_label=positive_label,
         thresholds=None if positive_label is None else Thresholds(positive=0.5),
         tokenizer=TokenizerRef(name=recipe.tokenizer, version=newest_tokenizer(recipe.tokenizer).version),
-        embedding_size=recipe.embedding_size,
+        embedding_size=SLOTS if isinstance(recipe.architecture, Bag) else recipe.embedding_size,
         detector=recipe.architecture,
         surrogates=[recipe.architecture] * recipe.surrogates,
         training={
@@ -123,29 +129,33 @@ def _fit_all(manifest: Manifest, examples: list[Example], recipe: Recipe, device
     if recipe.rewrites and manifest.positive_label is not None:
         examples = with_rewrites(examples, manifest.positive_label, recipe.seed)
     data = tokenize_examples(examples, tokenizer, manifest.labels)
+    if isinstance(recipe.architecture, Bag):
+        terms = build_terms(data, tokenizer.features, recipe)
+        bags = bag_networks(manifest, terms.table)
+        fit_bags(bags, terms, data, recipe)
+        return Bundle(manifest, tokenizer, terms, bags[0], [*bags[1:]])
 
     torch.manual_seed(recipe.seed)
     embedding = FeatureEmbedding(
         build_vocabulary(data, tokenizer.features, recipe), recipe.embedding_size, tokenizer.features
     )
     torch.nn.init.normal_(embedding.table, std=recipe.initial_spread)
-    rows = FeatureRows([embedding.vocabulary.rows(key) for key in data.keys])
-    teacher = Teacher(data, rows, example_weights(data, recipe, manifest.positive), recipe.teacher_penalty)
+    rows = FeatureRows.from_lists([embedding.vocabulary.rows(key) for key in data.keys])
     vectors = feature_vectors(embedding.to(device), rows, recipe.word_dropout)
-    course = Course(data, recipe, manifest.positive, vectors, teacher)
+    training = TrainingSet(data, recipe, manifest.positive, vectors, rows)
 
     detector = build_network(recipe.architecture, recipe.embedding_size, len(manifest.labels)).to(device)
-    fit(detector, course, 0, "detector", [embedding.table])
+    fit(detector, training, 0, "detector", [embedding.table])
     # Gradients can only be compared in one embedding's coordinates, so the surrogates get the detector's.
     embedding.requires_grad_(False)
-    surrogates = fit_surrogates(manifest, course, device)
+    surrogates = fit_surrogates(manifest, training, device)
     return Bundle(manifest, tokenizer, embedding.cpu(), detector.cpu(), surrogates)
 
 
-def fit_surrogates(manifest: Manifest, course: Course, device: str) -> list[Network]:
+def fit_surrogates(manifest: Manifest, training: TrainingSet, device: str) -> list[Network]:
     surrogates = []
     for number, shape in enumerate(manifest.surrogates, start=1):
         network = build_network(shape, manifest.embedding_size, len(manifest.labels)).to(device)
-        fit(network, course, number, f"surrogate {number} of {len(manifest.surrogates)}")
+        fit(network, training, number, f"surrogate {number} of {len(manifest.surrogates)}")
         surrogates.append(network.cpu())
     return surrogates

@@ -12,7 +12,7 @@ from whyflag.model.custom import Detector, WrappedDetector
 from whyflag.model.manifest import Custom, Manifest, Thresholds, TokenizerRef
 from whyflag.text.examples import Example
 from whyflag.training.dataset import Dataset
-from whyflag.training.fit import Course
+from whyflag.training.fit import TrainingSet
 from whyflag.training.recipe import Recipe
 from whyflag.training.train import Files, check_name, choose_labels, fit_surrogates
 
@@ -48,8 +48,10 @@ def wrap_detector(
         return bundle
     torch.manual_seed(recipe.seed)
     dataset = _token_ids(detector, data.examples)
-    course = Course(dataset, recipe, manifest.positive, lambda ids, _: wrapped.vectors(ids).to(device), None)
-    return replace(bundle, surrogates=fit_surrogates(manifest, course, device))
+    training = TrainingSet(
+        dataset, recipe, manifest.positive, lambda ids, _: wrapped.vectors(ids).to(device), None
+    )
+    return replace(bundle, surrogates=fit_surrogates(manifest, training, device))
 
 
 def _token_ids(detector: Detector, examples: list[Example]) -> Dataset:
@@ -65,4 +67,4 @@ def _token_ids(detector: Detector, examples: list[Example]) -> Dataset:
             labels.append(number_of[example.label.lower()])
     if len(set(labels)) < 2:
         raise DataError("surrogates need examples with text, of at least two labels")
-    return Dataset([], sequences, np.array(labels), np.arange(len(labels)))
+    return Dataset([], sequences, np.array(labels), np.arange(len(labels)), np.ones(len(labels)))

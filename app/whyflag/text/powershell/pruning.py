@@ -42,6 +42,7 @@ class Pruning:
         """The code that the source runs must have been pruned."""
         source, kept = self._source, []
         source.computed += [each.text for each in source.derived]
+        source.executed += [each.text for each in source.derived if each.source]
         by_text: dict[str, Derived] = {}
         for each in sorted(
             source.derived, key=lambda each: (each.source is not None, not each.replaces_source, each.start)
@@ -85,6 +86,7 @@ class Pruning:
                 source.add(replace(each, start=start, end=end)).replaces_source &= is_exact
         source.binaries += inner.binaries
         source.computed += inner.computed
+        source.executed += inner.executed
         if not derived.is_guess:
             for action in inner.actions:
                 start, end = place(action.start, action.end)

@@ -111,7 +111,7 @@ class _Reader:
             self.actions += [each._replace(layer=layer) for each in source.actions]
         self._unplaced |= {each.text: each.source for each in source.derived if each.source}
         code = source.visible[0]
-        document.code[layer] = Code(code, [], source.computed)
+        document.code[layer] = Code(code, [], source.computed, source.executed, source.visible[1])
         for region, is_covered in self._regions(source, code):
             inner = self._add_layer(region, layer, depth, is_covered)
             if is_covered:

@@ -51,6 +51,7 @@ class Source:
     problems: dict[Problem, None] = field(default_factory=dict)
     actions: dict[Action, None] = field(default_factory=dict)
     computed: list[str] = field(default_factory=list)  # the texts of `derived`, before it was pruned
+    executed: list[str] = field(default_factory=list)  # those of them that are run
     binaries: list[bytes] = field(default_factory=list)  # computed bytes that are no text
 
     @cached_property

@@ -1,0 +1,82 @@
+"""`whyflag train --from`: adapts a bundle, and says what that changed."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+
+from whyflag.display.visible import visible
+from whyflag.errors import DataError
+from whyflag.evaluation.detection import check_labels, rate, verdicts
+from whyflag.explain.explainer import Explainer
+from whyflag.explain.registry import load_explainer
+from whyflag.model.bundle import save_bundle
+from whyflag.settings import Settings
+from whyflag.text.examples import Example
+from whyflag.training.adapt import adapted
+from whyflag.training.calibrate import calibrated
+from whyflag.training.recipe import Recipe
+from whyflag.training.train import Files, check_name
+
+_MOST_LISTED = 10
+_EXCERPT = 70
+
+
+def adapt(arguments: argparse.Namespace, before: Explainer, recipe: Recipe, settings: Settings) -> None:
+    check_name(name := arguments.name or arguments.out.resolve().name)
+    data, calibration, valid = map(Files.read, (arguments.data, arguments.calibration, arguments.valid))
+    old = before.manifest
+    check_labels([*data.examples, *calibration.examples, *valid.examples], old.labels)
+    negatives = [each.text for each in calibration.examples if each.label != old.positive_label]
+    if calibration.examples and not (negatives and old.positive_label and recipe.false_positive_rate):
+        raise DataError("calibration needs two labels, negative examples and a --false-positive-rate")
+    arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
+
+    record = {"from": before.model.model_dump(), "data": data.record(), "calibration": calibration.record()}
+    training = old.training | {"adapted": [*old.training.get("adapted", []), record]}
+    manifest = old.model_copy(update={"name": name, "version": arguments.version, "training": training})
+    bundle = replace(adapted(before.bundle, data.examples, recipe), manifest=manifest)
+    if negatives and recipe.false_positive_rate:
+        bundle = calibrated(bundle, negatives, recipe.false_positive_rate, recipe.suspicious_rate)
+    save_bundle(bundle, arguments.out)
+    print(f"Wrote {name} to {arguments.out}")
+
+    after = load_explainer(arguments.out, settings)
+    _compare("Your rows", data.examples, before, after)
+    _compare("Held-out rows", valid.examples, before, after, lists_wrong=False)
+    _check_known_attacks(before, after)
+
+
+def _compare(
+    title: str, examples: Sequence[Example], before: Explainer, after: Explainer, lists_wrong: bool = True
+) -> None:
+    for label in sorted({each.label for each in examples}):
+        texts = [each.text for each in examples if each.label == label]
+        old, new = verdicts(before, texts), verdicts(after, texts)
+        print(f"{title}, {label}:")
+        for field in ("label", "verdict"):
+            was, now = (rate([getattr(each, field) == label for each in side]) for side in (old, new))
+            print(f"  right {field}: {was.count} of {was.total} before, {now.count} after")
+        wrong = [(text, each) for text, each in zip(texts, new, strict=True) if each.verdict != label]
+        for text, answer in wrong[: _MOST_LISTED * lists_wrong]:
+            print(f"  still {answer.verdict}: {_excerpt(text)}\n    {visible(answer.reasons[0].message)}")
+
+
+def _check_known_attacks(before: Explainer, after: Explainer) -> None:
+    """The rules' own examples are the attacks that every install has."""
+    if before.knowledge is None or (positive := before.manifest.positive_label) is None:
+        return
+    texts = [text for each in before.knowledge.rules.rules for text in each.rule.must_match]
+    known = [
+        text for text, each in zip(texts, verdicts(before, texts), strict=True) if each.label == positive
+    ]
+    lost = [text for text, each in zip(known, verdicts(after, known), strict=True) if each.label != positive]
+    print(
+        f"Of the {len(known)} rule examples that the model flagged, it still flags {len(known) - len(lost)}."
+    )
+    if lost:
+        print("Warning: it has forgotten these attacks. Label them too, or use an exception instead:")
+        print("\n".join(f"  {_excerpt(text)}" for text in lost[:_MOST_LISTED]))
+
+
+def _excerpt(text: str) -> str:
+    return visible(" ".join(text.split())[:_EXCERPT])

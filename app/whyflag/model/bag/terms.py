@@ -1,0 +1,117 @@
+"""A text as occurrences of terms: tokens' features, and pairs of neighbours. This loads no torch."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyflag.model.embedding import Embedded, FeatureRows, Floats, Vocabulary
+from whyflag.model.engine import Positions
+from whyflag.text.tokens import Integers, Tokens
+
+# A token's embedding is the presence of its terms: the pair before it, the pair after it, then its features.
+SLOTS = 64
+PAIR_BEFORE, PAIR_AFTER, FIRST_FEATURE = range(3)
+
+_NO_VECTORS = np.zeros((0, 0), np.float32)
+_NO_POSITION = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms(Embedded):
+    """Token j has the features `features.of(index[j])`."""
+
+    vectors: Floats = field(default_factory=lambda: _NO_VECTORS)
+    features: FeatureRows
+
+    def __post_init__(self) -> None:
+        if len(self.index) == 0:  # one blank token, as for the other networks
+            object.__setattr__(self, "features", FeatureRows.from_lists([[]]))
+            object.__setattr__(self, "index", np.zeros(1, np.int32))
+
+    @property
+    def size(self) -> int:
+        return SLOTS
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        return replace(self, index=self.index[kept])
+
+    def dense(self) -> Floats:
+        return np.ones((len(self), SLOTS), np.float32)
+
+
+class TermLookup:
+    """Turns tokens to `Terms`."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._remembered = lru_cache(maxsize=30_000)(self._rows)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy for a worker process starts with nothing remembered."""
+        return TermLookup, (self._vocabulary,)
+
+    def embed(self, tokens: Tokens) -> Terms:
+        return Terms(index=tokens.index, features=self.features(tokens.keys))
+
+    def features(self, keys: list[str]) -> FeatureRows:
+        rows = list(map(self._remembered, keys))
+        counts = np.fromiter(map(len, rows), np.int64, len(rows)) // np.dtype(np.int32).itemsize
+        return FeatureRows(np.frombuffer(b"".join(rows), np.int32), counts)
+
+    def _rows(self, key: str) -> bytes:
+        """Bytes, because they join many times faster than arrays."""
+        return np.array(self._vocabulary.rows(key)[: SLOTS - FIRST_FEATURE], np.int32).tobytes()
+
+
+class Occurrences(NamedTuple):
+    """In order of term, and then of position. A pair stands at its first token."""
+
+    terms: Positions
+    positions: Positions
+    previous: Positions  # the same term's position before this one, or -1
+
+    def counted_in(self, start: int | Positions, end: int | Positions) -> NDArray[np.bool_]:
+        """A term counts once in a stretch, where it first occurs."""
+        return (self.positions >= start) & (self.positions < end) & (self.previous < start)
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """Numbers the terms: first the vocabulary's features, then the known pairs."""
+
+    features: int
+    pairs: Positions  # ascending `pair_codes`
+
+    def __len__(self) -> int:
+        return self.features + len(self.pairs)
+
+    def in_text_order(self, features: FeatureRows, index: Integers) -> tuple[Positions, Positions, Positions]:
+        """Term and position of each feature, then of each known pair; and each token's count of features."""
+        rows, counts = features.of(index)
+        codes = pair_codes(rows, counts)
+        found = self.pairs.searchsorted(codes)
+        known = (self.pairs.take(found, mode="clip") == codes).nonzero()[0] if len(self.pairs) else found[:0]
+        terms = np.concatenate([rows, found[known] + self.features])
+        return terms, np.concatenate([np.arange(len(index)).repeat(counts), known]), counts
+
+    def occurrences(self, features: FeatureRows, index: Integers) -> Occurrences:
+        terms, positions, _ = self.in_text_order(features, index)
+        return in_term_order(terms, positions)
+
+
+def pair_codes(rows: Positions, counts: Positions) -> Positions:
+    """A number for each pair of neighbours. A token's first feature is its word, or the unknown word."""
+    words = rows[counts.cumsum() - counts].astype(np.int64) if len(rows) else np.zeros(1, np.int64)
+    return words[:-1] << 32 | words[1:]
+
+
+def in_term_order(terms: Positions, positions: Positions) -> Occurrences:
+    both = terms.astype(np.int64) << 32 | positions  # one plain sort is several times faster than an argsort
+    both.sort()
+    terms, positions = both >> 32, both & 0xFFFFFFFF
+    previous = np.full_like(positions, _NO_POSITION)
+    np.copyto(previous[1:], positions[:-1], where=terms[1:] == terms[:-1])
+    return Occurrences(terms, positions, previous)

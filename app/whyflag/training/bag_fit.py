@@ -1,0 +1,92 @@
+"""Fits bags: a detector on all the data, and each surrogate on a resample of its own."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import torch
+from scipy import sparse
+from tqdm import tqdm
+
+from whyflag.model.bag.engine import BagEngine
+from whyflag.model.bag.network import BagNetwork, TermEmbedding
+from whyflag.model.bag.terms import TermLookup, Terms, pair_codes
+from whyflag.model.embedding import Vocabulary
+from whyflag.model.engine import Positions
+from whyflag.training.dataset import Dataset, build_vocabulary, example_weights, resampled
+from whyflag.training.logistic import Doubles, Rows, fit_logistic, term_values
+from whyflag.training.recipe import Recipe
+
+_TOTAL_WEIGHT = 10_000  # of the examples, so that the prior is as strong for any number of them
+_MINING_ROUNDS = 2
+
+
+def build_terms(data: Dataset, features: Callable[[str], Iterable[str]], recipe: Recipe) -> TermEmbedding:
+    """The features and pairs that enough families use. Labels play no part in it."""
+    names = build_vocabulary(data, features, recipe)
+    rows = TermLookup(Vocabulary(names, features)).features(data.keys)
+    by_family = defaultdict[int, list[Positions]](list)
+    for family, sequence in zip(data.families.tolist(), data.sequences, strict=True):
+        by_family[family].append(pair_codes(*rows.of(sequence)))
+    codes, families = np.unique(
+        np.concatenate([np.unique(np.concatenate(each)) for each in by_family.values()]), return_counts=True
+    )
+    return TermEmbedding(names, torch.from_numpy(codes[families >= recipe.min_families]), features)
+
+
+def fit_bags(
+    networks: Sequence[BagNetwork], embedding: TermEmbedding, data: Dataset, recipe: Recipe, first: int = 0
+) -> None:
+    """`first` is the first network's number. Number 0 is the detector."""
+    features, (positive,) = embedding.lookup.features(data.keys), {each.positive for each in networks}
+    texts = [Terms(index=sequence, features=features) for sequence in data.sequences]
+    whole = term_values(((each, 0, len(each)) for each in texts), embedding.table, networks[0].shape)
+    for number, network in enumerate(tqdm(networks, "fitting", unit="model", disable=None), first):
+        weights = (
+            example_weights(resampled(data, recipe, number), recipe, positive) * _TOTAL_WEIGHT / len(texts)
+        )
+        drawn = np.flatnonzero(weights)
+        rows = Rows(whole[drawn], data.labels[drawn] == positive, weights[drawn])
+        _fit(network, [texts[each] for each in drawn], rows, recipe.prior_spread)
+        if number == 0:
+            embedding.importance[:] = torch.from_numpy(_importance(rows))
+
+
+def worst_stretches(network: BagNetwork, texts: Sequence[Terms]) -> sparse.csr_array:
+    """A row for each text's most suspicious stretch."""
+    found = BagEngine([network], "cpu").stretches(texts, ensemble=False)
+    places = ((text, int(each.starts[0]), int(each.ends[0])) for text, each in zip(texts, found, strict=True))
+    return term_values(places, network.table, network.shape)
+
+
+def _fit(network: BagNetwork, texts: Sequence[Terms], rows: Rows, prior_spread: float) -> None:
+    """First on whole texts, then with each negative's worst stretch too: any part of it is harmless."""
+    spread = prior_spread * np.abs(_log_ratios(rows))
+    mined = np.flatnonzero(
+        ~rows.is_positive & (np.fromiter(map(len, texts), int) > network.shape.stretches[0])
+    )
+    for rounds_left in range(_MINING_ROUNDS, -1, -1):
+        weights, bias = fit_logistic(rows, spread, 0.0)
+        network.weight.copy_(torch.from_numpy(weights))
+        network.get_parameter("head.bias")[network.positive] = bias
+        if rounds_left:
+            hardest = worst_stretches(network, [texts[each] for each in mined.tolist()])
+            rows = rows.joined(Rows(hardest, rows.is_positive[mined], rows.weights[mined]))
+
+
+def _log_ratios(rows: Rows) -> Doubles:
+    """Naive Bayes' evidence for each term, which scales its prior (Wang and Manning, ACL 2012)."""
+    present = (rows.values > 0).T
+    shares = [
+        (present @ (rows.weights * side) + 1) / max((rows.weights * side).sum(), 1)
+        for side in (rows.is_positive, ~rows.is_positive)
+    ]
+    return np.asarray(np.log(shares[0] / shares[1]))
+
+
+def _importance(rows: Rows) -> Doubles:
+    """The mean square of each term's value, with both classes weighing the same."""
+    sides = [
+        rows.weights * side / (rows.weights * side).sum() for side in (rows.is_positive, ~rows.is_positive)
+    ]
+    return np.asarray(rows.values.power(2).T @ (sides[0] + sides[1]) / 2)

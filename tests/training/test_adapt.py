@@ -1,0 +1,55 @@
+"""`whyflag train --from`, on the shipped bundles."""
+
+import json
+
+import pytest
+
+import whyflag
+from tests.support import CRADLE, HARMLESS
+from whyflag.cli.main import main
+
+FALSE_ALARM = "$m = [Acme.Ledger].GetMethod('Close{}', 'NonPublic,Static'); $m.Invoke($null, @())"
+MISSED = "Export-Zebra -All -Destination {}"
+
+
+def adapt(tmp_path, base, rows):
+    labels = tmp_path / "labels.jsonl"
+    labels.write_text("\n".join(json.dumps({"text": text, "label": label}) for text, label in rows))
+    assert main(["train", "--from", str(base), str(labels), "--out", str(tmp_path / "ours")]) == 0
+    return whyflag.load(tmp_path / "ours")
+
+
+def test_it_learns_near_copies_of_both_labels_and_keeps_the_rest(tmp_path, powershell, capsys):
+    rows = [(FALSE_ALARM.format(each), "benign") for each in ("Day", "Week", "Year")]
+    rows += [(MISSED.format(each), "malicious") for each in ("north", "south")]
+    ours, texts = (
+        adapt(tmp_path, "powershell", rows),
+        [FALSE_ALARM.format("Month"), MISSED.format("west"), CRADLE, HARMLESS],
+    )
+    assert [each.verdict != "benign" for each in powershell.explain_batch(texts)] == [
+        True,
+        False,
+        True,
+        False,
+    ]
+    assert [each.verdict for each in ours.explain_batch(texts)] == [
+        "benign",
+        "malicious",
+        "malicious",
+        "benign",
+    ]
+    assert "right verdict: 0 of 3 before, 3 after" in capsys.readouterr().out
+    assert (ours.model.name, ours.manifest.training["adapted"][0]["from"]["name"]) == ("ours", "powershell")
+
+
+@pytest.mark.parametrize(("text", "warns"), [(CRADLE, True), (HARMLESS, False)])
+def test_it_warns_when_it_forgets_an_attack(tmp_path, capsys, text, warns):
+    adapt(tmp_path, "powershell", [(text, "benign")])
+    assert ("forgotten" in capsys.readouterr().out) == warns
+
+
+def test_a_convolution_is_fine_tuned(tmp_path, imdb):
+    rows = [("It was a wonderful film.", "negative"), ("An awful, boring film.", "positive")]
+    ours = adapt(tmp_path, "imdb", rows)
+    assert ours.explain(rows[0][0]).score < imdb.explain(rows[0][0]).score
+    assert ours.explain(rows[1][0]).score > imdb.explain(rows[1][0]).score

@@ -1,0 +1,40 @@
+import json
+import subprocess
+
+from tests.support import HARMLESS, filler, program
+from whyflag.text.examples import read_examples
+from whyflag.training.corpus import build_corpus
+from whyflag.training.sources import Source
+
+
+def clone(folder, files):
+    folder.mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Add scripts"]):
+        subprocess.run([program("git"), "-C", folder, *arguments], check=True, capture_output=True)
+
+
+def test_attacks_are_sorted_and_never_copy_a_labelled_row(tmp_path, capsys):
+    held_out, tool = filler(200, 1), filler(200, 2)
+    (tmp_path / "test.jsonl").write_text(json.dumps({"text": held_out, "label": "malicious"}))
+    clone(tmp_path / "a/admin", {"a.ps1": HARMLESS, "run.cmd": "@echo off\npowershell -File rotate.ps1\n"})
+    tools = {"holds-a-row.ps1": f"{filler(600, 3)} {held_out}", "own.ps1": tool, "fork.ps1": f"{tool} zebra"}
+    clone(tmp_path / "a/tools", tools)
+    clone(tmp_path / "a/commands", {"all.out": "Get-LocalUser\nInvoke-Mimikatz -Example\n"})
+    sources = [
+        Source("a/admin", "train", ""),
+        Source("a/absent", "train", ""),
+        Source("a/tools", "attack-tools", ""),
+        Source("a/commands", "attack-commands", "", r"\.out$"),
+    ]
+    build_corpus(tmp_path, tmp_path / "out", [tmp_path / "test.jsonl"], sources)
+    benign, attacks = (
+        read_examples(tmp_path / f"out/{name}-train.jsonl.gz") for name in ("benign", "attacks")
+    )
+    assert [each.text for each in benign] == [HARMLESS, "powershell -File rotate.ps1"]
+    family_of = {each.text: each.family for each in attacks}
+    assert family_of.keys() == {tool, f"{tool} zebra", "Invoke-Mimikatz -Example"}
+    assert family_of[tool] == family_of[f"{tool} zebra"] != family_of["Invoke-Mimikatz -Example"]
+    assert "a/absent: no clone" in capsys.readouterr().err
