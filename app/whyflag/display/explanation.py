@@ -12,8 +12,6 @@ _OTHER_RGB = "70,130,240"
 
 def facts(result: ExplanationFields) -> str:
     parts = [f"score {result.score:.3f}"]
-    if result.votes:
-        parts.append(f"{result.votes.agree} of {result.votes.total} surrogates say {result.label}")
     if result.evidence:
         parts.append(f"{result.evidence.score_without_spans:.3f} without the highlights")
     return ", ".join(parts)

@@ -69,7 +69,7 @@ def _by_model(prediction: Prediction, thresholds: Thresholds | None) -> Decision
         if lower <= score < upper:
             between = f"the threshold {_shown(lower)} for suspicious, and below {_shown(upper)}"
             return decided(SUSPICIOUS, f"The model's score {score:.3f} is at or above {between}.")
-        # Dissent never lowers a verdict: most of the flags that it would lower are right.
+        # Dissent never lowers a verdict: it predicts mistakes no better than the score does.
         if score < lower and votes is not None and 2 * votes.agree < votes.total:
             dissent = f"{votes.total - votes.agree} of its {votes.total} surrogate models disagree"
             return decided(SUSPICIOUS, f"The model's score {score:.3f} says {label}, but {dissent}.", "votes")

@@ -58,7 +58,6 @@ export function lineExtents(text) {
 export function facts(result) {
   const parts = [`score ${result.score.toFixed(3)}`];
   if (result.threshold !== null) parts.push(`threshold ${result.threshold}`);
-  if (result.votes) parts.push(`${result.votes.agree} of ${result.votes.total} surrogates say ${result.label}`);
   if (result.evidence) parts.push(`${result.evidence.score_without_spans.toFixed(3)} without the highlights`);
   return parts.join(", ");
 }
