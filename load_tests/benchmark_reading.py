@@ -4,6 +4,7 @@
 """
 
 import argparse
+import io
 import re
 import statistics
 import time
@@ -15,9 +16,8 @@ from pathlib import Path
 from load_tests.measure import hardware, median_seconds, report, script_of
 from whyflag.evaluation.disguises import MOST_DISGUISES, one_liners
 from whyflag.evaluation.tables import markdown_table
-from whyflag.logs.event_files import read_records
-from whyflag.logs.events import Script, scripts_in
 from whyflag.text.languages import read_document
+from whyflag.triage.intake import Intake, Source
 
 _RUNAWAYS = {
     "an endless loop": "$n = 1; while ($n) { $n++ }; iex $n",
@@ -71,8 +71,8 @@ def _compare(sets: dict[str, list[tuple[str, str]]]) -> str:
 
 def _logged(paths: list[Path], url: str) -> list[tuple[str, str]]:
     """Of DeepBlueCLI's logs, the obfuscator's output: single lines that are no script block of its own."""
-    records = [record for path in paths for record in read_records(path.read_bytes(), "evtx")]
-    texts = {each.text: None for each in scripts_in(records) if isinstance(each, Script)}
+    sources = [Source(path.name, partial(io.BytesIO, path.read_bytes())) for path in paths]
+    texts = {each.text: None for each in Intake(uses_context=False).distinct_scripts(sources)}
     return [(text, url) for text in texts if url not in text and len(text) > 300 and "\n" not in text.strip()]
 
 

@@ -22,6 +22,7 @@ from whyflag.schema import (
     Method,
     ModelsResponse,
 )
+from whyflag.triage.report import Triage
 
 __all__ = ["AsyncClient", "Client", "ServiceError"]
 
@@ -82,6 +83,12 @@ class Client:
                 batches.refused(error)
         return batches.results()
 
+    def triage(
+        self, files: Mapping[str, bytes], *, with_benign: bool = False, **options: Unpack[Choices]
+    ) -> Triage:
+        """Each file's bytes by its name: logs of any format, or scripts."""
+        return self._call(_triage(files, with_benign, options), Triage)
+
     def models(self) -> ModelsResponse:
         return self._call({"method": "GET", "url": "/models"}, ModelsResponse)
 
@@ -136,6 +143,11 @@ class AsyncClient:
             except ServiceError as error:
                 batches.refused(error)
         return batches.results()
+
+    async def triage(
+        self, files: Mapping[str, bytes], *, with_benign: bool = False, **options: Unpack[Choices]
+    ) -> Triage:
+        return await self._call(_triage(files, with_benign, options), Triage)
 
     async def models(self) -> ModelsResponse:
         return await self._call({"method": "GET", "url": "/models"}, ModelsResponse)
@@ -196,6 +208,18 @@ def _explain(text: str | bytes, options: Choices, context: Mapping[str, object] 
     headers = {"Content-Type": "application/octet-stream"}
     query = {name: value for name, value in options.items() if value is not None}
     return {"method": "POST", "url": "/explain", "content": text, "params": query, "headers": headers}
+
+
+def _triage(files: Mapping[str, bytes], with_benign: bool, options: Choices) -> dict[str, Any]:
+    query = {name: value for name, value in options.items() if value is not None} | {
+        "with_benign": with_benign
+    }
+    return {
+        "method": "POST",
+        "url": "/triage",
+        "params": query,
+        "files": [("files", each) for each in files.items()],
+    }
 
 
 def _batches(texts: Sequence[str], most: int, options: Choices) -> Iterator[dict[str, Any]]:

@@ -20,6 +20,27 @@ class NoScriptError(InvalidInputError):
     code = "no_script"
 
 
+class UnknownRecordError(NoScriptError):
+    """Nor does it have any other field that an event has."""
+
+
+class LostScriptError(InvalidInputError):
+    """The event had a script, and the export has not."""
+
+    code = NoScriptError.code
+
+
+class DamageError(InvalidInputError):
+    """A part of a log file that cannot be parsed."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(place, cause)
+        self.place, self.cause = place, cause
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
 class TooLargeError(WhyflagError):
     code = "too_large"
     status = 413

@@ -17,6 +17,11 @@ MAX_JSON_VALUES = 2_000_000
 MAX_XML_ELEMENTS = 100_000
 MAX_XML_NAMESPACE_CHARACTERS = 200  # the parser copies a namespace into the name of every element
 
+# On logs.
+MAX_RECORD_CHARACTERS = 50_000_000
+MAX_SCRIPTS_PER_RECORD = 100
+MAX_UPLOADED_FILES = 4096
+
 # On working out what a script computes. A step is about one operation.
 STEPS_PER_CHARACTER = 8
 MAX_STEPS = 1_000_000

@@ -110,6 +110,8 @@ class Limits(Record):
     max_json_values: int | None = None
     max_xml_elements: int | None = None
     max_xml_namespace_characters: int | None = None
+    max_scripts_per_record: int | None = None
+    max_uploaded_files: int | None = None
     queue_seconds: float | None = None
     max_queued_medium_tokens: int | None = None
     max_queued_large_tokens: int | None = None

@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from whyflag.api import event_routes, explain_routes, kserve_routes, page_routes, status_routes
+from whyflag.api import event_routes, explain_routes, kserve_routes, page_routes, status_routes, triage_routes
 from whyflag.api.guards import Guards
 from whyflag.api.observation import Observation
 from whyflag.api.responses import error_response
@@ -18,7 +18,10 @@ from whyflag.explain.registry import Registry
 from whyflag.serving.service import Service
 from whyflag.settings import Settings
 
-_ROUTERS = [each.router for each in (explain_routes, event_routes, kserve_routes, status_routes, page_routes)]
+_ROUTERS = [
+    each.router
+    for each in (explain_routes, event_routes, triage_routes, kserve_routes, status_routes, page_routes)
+]
 
 
 def create_app(settings: Settings, registry: Registry | None = None) -> FastAPI:

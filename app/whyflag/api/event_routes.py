@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from whyflag.api.bodies import EventsRequest
+from whyflag.api.bodies import EXAMPLE, EventsRequest
 from whyflag.api.parsing import parse_events
 from whyflag.api.requests import answers_to, parse_json_body, request_schema, service_of
 from whyflag.api.responses import error_schemas, lists_response
@@ -13,8 +13,12 @@ from whyflag.schema import EventFailure, EventsResponse, Failure
 
 router = APIRouter(tags=["explain"], responses=error_schemas())
 
+_EXAMPLE = {"events": [{"EventID": 4104, "Computer": "ws1.example", "ScriptBlockText": EXAMPLE}]}
 
-@router.post("/explain/events", response_model=EventsResponse, openapi_extra=request_schema(EventsRequest))
+
+@router.post(
+    "/explain/events", response_model=EventsResponse, openapi_extra=request_schema(EventsRequest, _EXAMPLE)
+)
 async def explain_events(request: Request) -> Response:
     """Joins the parts of each script block. A record with no script gets an error, and the rest go on."""
     parsed = await parse_json_body(

@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from whyflag.api.bodies import BatchRequest, ExplainRequest, FileOptions
+from whyflag.api.bodies import EXAMPLE, BatchRequest, ExplainRequest, FileOptions
 from whyflag.api.parsing import parse_batch, parse_file, parse_text, validated
 from whyflag.api.requests import (
     JSON,
@@ -12,6 +12,7 @@ from whyflag.api.requests import (
     content_type,
     parse_body,
     parse_json_body,
+    query_schema,
     request_schema,
     service_of,
 )
@@ -23,20 +24,17 @@ router = APIRouter(tags=["explain"], responses=error_schemas())
 
 _FILE_TYPES = ("application/octet-stream", "text/plain")
 _FILE_BODY = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in _FILE_TYPES}
-_QUERY = [
-    {"name": name, "in": "query", "description": "For a file's bytes only.", "schema": schema}
-    for name, schema in FileOptions.model_json_schema()["properties"].items()
-]
+_QUERY = query_schema(FileOptions, "For a file's bytes only.")
 
 
 @router.post(
     "/explain",
     response_model=Explanation | TextExplanation,
-    openapi_extra=request_schema(ExplainRequest, **_FILE_BODY) | {"parameters": _QUERY},
+    openapi_extra=request_schema(ExplainRequest, {"text": EXAMPLE}, **_FILE_BODY) | {"parameters": _QUERY},
 )
 async def explain(request: Request) -> Response:
     """A verdict on one text, and the spans that explain it. Send JSON, or a file's bytes."""
-    kind, charset = content_type(request)
+    kind, charset, _ = content_type(request)
     if kind in _FILE_TYPES:
         asked = validated(FileOptions, dict(request.query_params), strict=False)
         parsed = await parse_body(request, partial(parse_file, asked, charset))
@@ -50,7 +48,11 @@ async def explain(request: Request) -> Response:
     return JsonResponse([result.json])
 
 
-@router.post("/explain/batch", response_model=BatchResponse, openapi_extra=request_schema(BatchRequest))
+@router.post(
+    "/explain/batch",
+    response_model=BatchResponse,
+    openapi_extra=request_schema(BatchRequest, {"texts": [EXAMPLE, "Get-Date"]}),
+)
 async def explain_batch(request: Request) -> Response:
     """A result for each text, in order. A bad text gets an error in its place, and the rest go on."""
     parsed = await parse_json_body(

@@ -1,11 +1,12 @@
 """KServe's V1 protocol."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 from pydantic import BaseModel
 
-from whyflag.api.bodies import Instances
+from whyflag.api.bodies import EXAMPLE, Instances
 from whyflag.api.parsing import parse_instances
 from whyflag.api.requests import answers_to, parse_json_body, request_schema, service_of
 from whyflag.api.responses import PlainFailure, error_schemas, lists_response
@@ -14,6 +15,9 @@ from whyflag.schema import Explanation
 from whyflag.serving.submission import Answer
 
 router = APIRouter(prefix="/v1/models", tags=["KServe"], responses=error_schemas(PlainFailure))
+
+_BODY = request_schema(Instances, {"instances": [EXAMPLE]})
+Name = Annotated[str, Path(openapi_examples={"shipped": {"value": "powershell"}})]
 
 
 class Prediction(BaseModel):
@@ -46,20 +50,20 @@ async def names(request: Request) -> ModelNames:
 
 
 @router.get("/{name}")
-async def state(name: str, request: Request) -> ModelState:
+async def state(name: Name, request: Request) -> ModelState:
     service = service_of(request)
     service.check_healthy()
     return ModelState(name=service.registry.get(name).model.name, ready=True)
 
 
-@router.post("/{name}:predict", response_model=Predictions, openapi_extra=request_schema(Instances))
-async def predict(name: str, request: Request) -> Response:
+@router.post("/{name}:predict", response_model=Predictions, openapi_extra=_BODY)
+async def predict(name: Name, request: Request) -> Response:
     """An instance is a text, or a body of `/explain`. A bad one gets an error in its place."""
     return lists_response(predictions=_predictions(await _results(name, request, top_k=0)))
 
 
-@router.post("/{name}:explain", response_model=Explanations, openapi_extra=request_schema(Instances))
-async def explain_instances(name: str, request: Request) -> Response:
+@router.post("/{name}:explain", response_model=Explanations, openapi_extra=_BODY)
+async def explain_instances(name: Name, request: Request) -> Response:
     """The predictions, and an explanation of each."""
     results = await _results(name, request)
     return lists_response(predictions=_predictions(results), explanations=results)

@@ -1,8 +1,9 @@
 """What a route takes from its request."""
 
+import json
 from collections.abc import Callable
 from email.message import Message
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import Request
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from whyflag.serving.service import Service
 from whyflag.serving.submission import Answer
 
 JSON = "application/json"
+SECURITY: dict[str, Any] = {"security": [{"apiKey": []}, {}]}
 _LONGEST_CONTENT_TYPE = 256  # the standard library parses its parameters in quadratic time
 
 
@@ -23,16 +25,23 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def content_type(request: Request) -> tuple[str, str | None]:
-    """The media type and the declared charset."""
+class ContentType(NamedTuple):
+    kind: str
+    charset: str | None = None
+    boundary: str | None = None
+
+
+def content_type(request: Request) -> ContentType:
     header = request.headers.get("content-type", JSON)
     if header == JSON:
-        return JSON, None
+        return ContentType(JSON)
     if len(header) > _LONGEST_CONTENT_TYPE:
         raise MediaTypeError(f"Content-Type is longer than {_LONGEST_CONTENT_TYPE} characters")
     message = Message()
     message["content-type"] = header
-    return header.partition(";")[0].strip().lower(), message.get_content_charset()
+    return ContentType(
+        header.partition(";")[0].strip().lower(), message.get_content_charset(), message.get_boundary()
+    )
 
 
 async def parse_body(request: Request, parser: Callable[[bytes], Parsed]) -> Parsed:
@@ -41,7 +50,7 @@ async def parse_body(request: Request, parser: Callable[[bytes], Parsed]) -> Par
 
 
 async def parse_json_body(request: Request, parser: Callable[[bytes], Parsed]) -> Parsed:
-    if content_type(request)[0] != JSON:
+    if content_type(request).kind != JSON:
         raise MediaTypeError(f"send JSON with the header Content-Type: {JSON}")
     if request.scope["query_string"]:
         raise InvalidInputError("with a JSON body, the options go in the body and not in the query")
@@ -59,7 +68,22 @@ async def answers_to(request: Request, parsed: Parsed) -> list[Answer | WhyflagE
     return results
 
 
-def request_schema(shape: type[BaseModel], **other_media: Any) -> dict[str, Any]:
+def request_schema(shape: type[BaseModel], example: object, **other_media: Any) -> dict[str, Any]:
     """The OpenAPI description of a body that the route parses itself."""
-    content = {JSON: {"schema": shape.model_json_schema()}, **other_media}
-    return {"requestBody": {"required": True, "content": content}, "security": [{"apiKey": []}, {}]}
+    schema = shape.model_json_schema()
+    for name, definition in schema.pop("$defs", {}).items():  # OpenAPI could not resolve a reference to these
+        for field in schema["properties"].values():
+            if {"$ref": f"#/$defs/{name}"} in field.get("anyOf", []):
+                field["anyOf"] = [definition if "$ref" in each else each for each in field["anyOf"]]
+    content = {JSON: {"schema": schema, "example": example}, **other_media}
+    return {"requestBody": {"required": True, "content": content}} | SECURITY
+
+
+def query_schema(shape: type[BaseModel], note: str = "") -> list[dict[str, Any]]:
+    """With no `default`, since /docs would fill each in, and a JSON body takes no query."""
+    parameters = []
+    for name, schema in shape.model_json_schema()["properties"].items():
+        default = f"Default: {json.dumps(schema.pop('default'))}."
+        described = " ".join(filter(None, [note, schema.pop("description", ""), default]))
+        parameters.append({"name": name, "in": "query", "description": described, "schema": schema})
+    return parameters

@@ -28,7 +28,7 @@ class Knowledge:
 
     def __init__(self, settings: Settings) -> None:
         own, excepting = _files(settings.rules_dir), _files(settings.exceptions)
-        library, library_digest = _library()
+        library, library_digest = shipped_rules()
         self.rules = RuleSet([*library, *read_rules(own, "team")])
         self.sigma = (
             read_sigma(settings.sigma_dir, settings.sigma_level) if settings.sigma_dir else SigmaRules()
@@ -87,7 +87,7 @@ class Knowledge:
 
 
 @cache
-def _library() -> tuple[list[LoadedRule], str]:
+def shipped_rules() -> tuple[list[LoadedRule], str]:
     files = _files(LIBRARY)
     return read_rules(files, "whyflag"), _digest(each.text for each in files)
 

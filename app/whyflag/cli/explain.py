@@ -15,21 +15,34 @@ from typing import Any
 from pydantic import ValidationError
 from tqdm import tqdm
 
-from whyflag.cli.inputs import STANDARD_INPUT, Item, expand, items_in
+from whyflag.cli.inputs import STANDARD_INPUT, STANDARD_INPUT_NAME, Item, items_in
 from whyflag.cli.local_model import LocalModel
 from whyflag.cli.sarif import sarif_log
 from whyflag.cli.terminal import FAILED, FLAGGED, describe, tell
 from whyflag.display import html
 from whyflag.display.explanation import as_html
 from whyflag.errors import InvalidInputError, WhyflagError
-from whyflag.logs.event_files import FORMATS
+from whyflag.logs.files import FORMS
+from whyflag.logs.folders import Listed, listed
 from whyflag.schema import METHODS, Explanation, Failure, Options, describe_problems
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", metavar="FILE", type=Path, nargs="*", help="default: standard input")
+    add("files", metavar="PATH", type=Path, nargs="*", help="files and folders; default: standard input")
+    add("--input", choices=FORMS, default="auto", help="default: by name and content")
     add("--model", default="powershell", help="a bundle's name or folder; default: %(default)s")
+
+
+def listed_files(arguments: argparse.Namespace) -> list[Listed]:
+    if not arguments.files and sys.stdin.isatty():
+        raise InvalidInputError("name a file or a folder, or pipe one in")
+    return [file for path in arguments.files or [STANDARD_INPUT] for file in listed(path)]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add = parser.add_argument
     add("--method", choices=METHODS, default="consensus")
     add("--top-k", type=int, default=10, metavar="K", help="the most spans; default: %(default)s")
     add("--target", metavar="LABEL", help="the label to explain; default: the one given")
@@ -40,19 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="text",
         help="json is one line a script",
     )
-    add(
-        "--input",
-        choices=["auto", "script", *sorted(set(FORMATS.values()))],
-        default="auto",
-        help="default: by name",
-    )
     add("--url", help="ask this service, with the key in WHYFLAG_API_KEY, and load no model here")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not arguments.files and sys.stdin.isatty():
-        raise InvalidInputError("name a file or a folder, or pipe a script in")
-    options, paths = _options(arguments), expand(arguments.files or [STANDARD_INPUT])
+    options, paths = _options(arguments), listed_files(arguments)
     progress = tqdm(paths, unit="file", leave=False, disable=None if len(paths) > 1 else True)
     items = (item for path in progress for item in items_in(path, arguments.input))
     if arguments.url:
@@ -101,7 +106,8 @@ def _as_json(item: Item) -> dict[str, Any]:
     assert item.result is not None
     body = Failure.of(item.result) if isinstance(item.result, WhyflagError) else item.result
     records = {"records": item.script.records} if item.script.records else {}
-    return {"source": item.path.as_posix(), **body.model_dump(mode="json"), **records}
+    source = STANDARD_INPUT.name if item.script.source == STANDARD_INPUT_NAME else item.script.source
+    return {"source": source, **body.model_dump(mode="json"), **records}
 
 
 def _as_html(item: Item) -> str:

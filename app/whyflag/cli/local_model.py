@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import cache, partial
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import whyflag
 from whyflag.cli.inputs import Item
@@ -31,14 +31,30 @@ _CHUNKS_PER_PROCESS = 4  # fewer would not repay loading the model again
 _MOST_PROCESSES = 16  # each holds torch, and about 400 MB
 
 
+class _Asked(NamedTuple):
+    options: Options
+    with_benign_spans: bool
+
+
 class LocalModel:
     """With enough scripts, a worker on each further core loads the model too, and takes a share of them."""
 
-    def __init__(self, model: str, options: Options, items: Iterable[Item], stack: ExitStack) -> None:
+    def __init__(
+        self,
+        model: str,
+        options: Options,
+        items: Iterable[Item],
+        stack: ExitStack,
+        with_benign_spans: bool = True,
+    ) -> None:
         chunks = _chunks(items)
         most = min(usable_cores(), read_settings().threads or _MOST_PROCESSES, _MOST_PROCESSES)
         first = list(islice(chunks, most * _CHUNKS_PER_PROCESS if most > 1 else 0))
-        self._chunks, self._model, self._options = chain(first, chunks), model, options
+        self._chunks, self._model, self._asked = (
+            chain(first, chunks),
+            model,
+            _Asked(options, with_benign_spans),
+        )
         self._workers = [Worker(_import_torch) for _ in range(len(first) // _CHUNKS_PER_PROCESS - 1)]
         self._threads = ThreadPoolExecutor(len(self._workers) + 1)
         stack.callback(self._threads.shutdown, cancel_futures=True)
@@ -50,7 +66,7 @@ class LocalModel:
         self.positive_label = self._explainer.manifest.positive_label
 
     def explained(self) -> Iterator[Item]:
-        here = partial(_explain, self._explainer, self._options)
+        here = partial(_explain, self._explainer, self._asked)
         engine = self._explainer.engine
         # A GPU wants one process, and autograd spreads a large model over the cores by itself.
         if self._workers and engine.device == "cpu" and engine.name != "autograd":
@@ -83,10 +99,10 @@ class LocalModel:
 
     def _in_worker(self, worker: Worker, items: list[Item]) -> list[Explanation]:
         try:
-            return worker.run(partial(_load_and_explain, self._model, self._options, items))
+            return worker.run(partial(_load_and_explain, self._model, self._asked, items))
         except WorkerError:  # most likely there is no memory for a further copy of the model
             worker.close()
-            return _on_one_thread(partial(_explain, self._explainer, self._options), items)
+            return _on_one_thread(partial(_explain, self._explainer, self._asked), items)
 
 
 def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -114,9 +130,11 @@ def _explain_chunk(explain: Explain, chunk: list[Item]) -> list[Item]:
     return [item.with_result(next(results)) if item.result is None else item for item in chunk]
 
 
-def _explain(explainer: "Explainer", options: Options, items: list[Item]) -> list[Explanation]:
-    origins = [Origin(each.script.context, each.file_sha256, each.script.missing) for each in items]
-    return explainer.explain_all([each.script.text for each in items], options, origins)
+def _explain(explainer: "Explainer", asked: _Asked, items: list[Item]) -> list[Explanation]:
+    origins = [Origin(each.script.context, each.script.file_sha256, each.script.missing) for each in items]
+    return explainer.explain_all(
+        [each.script.text for each in items], asked.options, origins, asked.with_benign_spans
+    )
 
 
 def _on_one_thread(explain: Explain, items: list[Item]) -> list[Explanation]:
@@ -141,5 +159,5 @@ def _load(model: str) -> "Explainer":
 _load_once = cache(_load)
 
 
-def _load_and_explain(model: str, options: Options, items: list[Item]) -> list[Explanation]:
-    return _explain(_load_once(model), options, items)
+def _load_and_explain(model: str, asked: _Asked, items: list[Item]) -> list[Explanation]:
+    return _explain(_load_once(model), asked, items)

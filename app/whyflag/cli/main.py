@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from whyflag.cli import diagnose, evaluate, explain, rules, serve, train, wrap
+from whyflag.cli import diagnose, evaluate, explain, rules, serve, train, triage, wrap
 from whyflag.cli.terminal import FAILED, tell
 from whyflag.errors import WhyflagError
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="whyflag", description="Tells you why a script was flagged.")
     parser.add_argument("--version", action="version", version=version("whyflag"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (serve, explain, rules, train, wrap, evaluate, diagnose):
+    for module in (serve, triage, explain, rules, train, wrap, evaluate, diagnose):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(
             name, help=str(module.__doc__).partition("\n")[0], description=module.__doc__

@@ -32,7 +32,7 @@ class RemoteModel:
             context = item.script.context.model_dump(exclude_none=True)
             return self._client.explain(item.script.text, context=context, **self._choices)
         # The service makes the verdict, so it has to see that parts are missing.
-        (result,) = self._client.explain_events(item.events, **self._choices)
+        result, *_ = self._client.explain_events(item.script.originals, **self._choices)
         if isinstance(result, Failure):
             raise ServiceError(result.error.message, result.error.code)
         return result

@@ -2,29 +2,49 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from os import fsencode
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from whyflag.cli.inputs import STANDARD_INPUT, Item
+from whyflag.cli.inputs import STANDARD_INPUT_NAME, Item
 from whyflag.display.explanation import summary_of, title_of
 from whyflag.schema import INCONCLUSIVE, MALICIOUS, SUSPICIOUS, Behaviour, Explanation
 from whyflag.text.positions import lines_and_columns
+from whyflag.triage.report import Finding
 
 _LEVELS = {SUSPICIOUS: "warning", INCONCLUSIVE: "warning"}
 _LONGEST_SNIPPET = 2000
+# For each verdict: its title, what it means, and what to do.
+_RULES = {
+    MALICIOUS: (
+        "Malicious script or command line",
+        "A critical rule matched, or the model's score is above its threshold, or both found signs.",
+        "Read the behaviours in the message, and check what else the host and user did at that time.",
+    ),
+    SUSPICIOUS: (
+        "Suspicious script or command line",
+        "A rule for a grave behaviour matched, or the model's score is near its threshold.",
+        "Find out who ran it and why. If it is your own, add an exception for it.",
+    ),
+    INCONCLUSIVE: (
+        "Script or command line that was not fully read",
+        "Nothing that was read is a threat, but a part is missing or could not be worked out.",
+        "The message names that part. Get the whole script, or read that part yourself.",
+    ),
+}
 
 
 def sarif_log(items: Sequence[Item], positive_label: str | None) -> dict[str, Any]:
-    artifacts, results, failures = [], [], []
-    for number, item in enumerate(items):
-        artifacts.append(_artifact(item, number))
-        place = artifacts[-1]["location"] | {"index": number}
+    artifacts: list[dict[str, Any]] = []
+    results, failures = [], []
+    for item in items:
         if not isinstance(item.result, Explanation):
             failures.append({"level": "error", "message": _message(f"{item.name}: {item.result}")})
         elif item.result.needs_attention(positive_label):
-            results.append(_result(item.script.text, item.result, place))
-    rules = [{"id": verdict} for verdict in sorted({result["ruleId"] for result in results})]
+            artifacts.append(_artifact(item, len(artifacts)))
+            place = artifacts[-1]["location"] | {"index": len(artifacts) - 1}
+            results.append(_in_its_log(_result(item.script.text, item.result, place), item))
+    rules = [_rule(verdict) for verdict in sorted({result["ruleId"] for result in results})]
     run = {
         "tool": {"driver": {"name": "whyflag", "version": version("whyflag"), "rules": rules}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
@@ -36,12 +56,46 @@ def sarif_log(items: Sequence[Item], positive_label: str | None) -> dict[str, An
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
+def _rule(verdict: str) -> dict[str, Any]:
+    other = (
+        f"Text labelled {verdict}",
+        f"The model gives this text the label {verdict}.",
+        "Read the highlights.",
+    )
+    short, full, advice = map(_message, _RULES.get(verdict, other))
+    level = {"level": _LEVELS.get(verdict, "error")}
+    return {
+        "id": verdict,
+        "shortDescription": short,
+        "fullDescription": full,
+        "help": advice,
+        "defaultConfiguration": level,
+    }
+
+
 def _artifact(item: Item, number: int) -> dict[str, Any]:
-    if item.script.records or item.path == STANDARD_INPUT:  # no file holds this text, so the log does
+    if item.script.records or item.script.source == STANDARD_INPUT_NAME:  # no file holds just this text
         contents = {"contents": {"text": item.script.text}, "description": _message(item.name)}
         return {"location": {"uri": f"scripts/{number}.ps1"}, **contents}
-    uri = item.path.as_uri() if item.path.is_absolute() else quote(fsencode(item.path.as_posix()))
-    return {"location": {"uri": uri}}
+    return {"location": {"uri": _uri(item.script.source)}}
+
+
+def _uri(source: str) -> str:
+    return Path(source).as_uri() if Path(source).is_absolute() else quote(source)
+
+
+def _in_its_log(result: dict[str, Any], item: Item) -> dict[str, Any]:
+    """A logged script's result stands on its record. The places in the script become related ones."""
+    script = item.script
+    if not script.records or script.source == STANDARD_INPUT_NAME:
+        return result
+    place = {"artifactLocation": {"uri": _uri(script.source)}, "region": {"startLine": script.line or 1}}
+    known = script.context.model_dump(exclude_none=True)
+    location = {"physicalLocation": place, "message": _message(item.name), "properties": known}
+    return result | {
+        "locations": [location],
+        "relatedLocations": result["locations"] + result["relatedLocations"],
+    }
 
 
 def _result(text: str, result: Explanation, artifact: dict[str, Any]) -> dict[str, Any]:
@@ -71,9 +125,14 @@ def _result(text: str, result: Explanation, artifact: dict[str, Any]) -> dict[st
         "ruleId": result.verdict,
         "level": _LEVELS.get(result.verdict, "error"),
         "message": _message(f"{result.verdict}: {summary_of(result)}{notes}"),
-        "locations": places[:1] or [{"physicalLocation": {"artifactLocation": artifact}}],
+        "locations": places[:1]
+        or [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": 1}}}],
         "relatedLocations": places[1:],
-        "partialFingerprints": {"textSha256/v1": result.text_sha256},
+        "partialFingerprints": {
+            "textSha256/v1": result.text_sha256,
+            "primaryLocationLineHash": result.text_sha256,
+        },
+        **({"occurrenceCount": result.count} if isinstance(result, Finding) else {}),
         "properties": {
             "tags": sorted({name for each in result.behaviours for name in (each.id, *each.attack)})
         },

@@ -2,7 +2,7 @@
 
 from whyflag.display import html
 from whyflag.display.visible import defanged, defanged_in
-from whyflag.fields import Behaviour, ExplanationFields, Match, Span
+from whyflag.fields import Behaviour, ExplanationFields, Indicator, Match, OtherIndicator, Span
 
 _LONGEST_SPAN = 60
 _RGB = {"malicious": "230,50,50", "benign": "40,170,90"}
@@ -18,19 +18,40 @@ def facts(result: ExplanationFields) -> str:
 
 
 def summary_of(result: ExplanationFields) -> str:
-    return defanged_in(result.summary, (value for _, value in _indicators(result)))
+    return defanged_in(result.summary, (each.value for each in _indicators(result)))
 
 
 def indicator_rows(result: ExplanationFields) -> list[tuple[str, str]]:
-    """Each kind, with its value; defanged if it is an address."""
-    return [(kind, defanged(value) if kind in _ADDRESSES else value) for kind, value in _indicators(result)]
+    return list(map(indicator_row, _indicators(result)))
 
 
-def _indicators(result: ExplanationFields) -> list[tuple[str, str]]:
-    return [(each.kind, each.value) for each in result.indicators] + [
-        (f"{each.kind}, {each.detail}" if each.detail else each.kind, each.value)
-        for each in result.other_indicators
-    ]
+def indicator_row(indicator: Indicator | OtherIndicator) -> tuple[str, str]:
+    """Its kind, with its value; defanged if it is an address."""
+    detail = indicator.detail if isinstance(indicator, OtherIndicator) else None
+    kind = f"{indicator.kind}, {detail}" if detail else indicator.kind
+    return kind, defanged(indicator.value) if kind in _ADDRESSES else indicator.value
+
+
+def _indicators(result: ExplanationFields) -> list[Indicator | OtherIndicator]:
+    return [*result.indicators, *result.other_indicators]
+
+
+def is_overruled(result: ExplanationFields) -> bool:
+    """Whether the spans speak for a harmless label that the verdict does not give."""
+    return result.target == "benign" != result.verdict
+
+
+def evidence_title(result: ExplanationFields) -> str:
+    return (
+        "the model alone would say benign, for" if is_overruled(result) else f"evidence for {result.target}"
+    )
+
+
+def marks_in(result: ExplanationFields, layer: int | None) -> list[tuple[int, int]]:
+    """What speaks for the verdict in a layer: the model's spans, and the rules' matches."""
+    spans = [] if is_overruled(result) else result.spans if layer is None else result.layers[layer].spans
+    matches = [match for each in result.behaviours for match in each.matches if match.layer == layer]
+    return [(each.start, each.end) for each in spans] + [(each.start, each.end) for each in matches]
 
 
 def title_of(behaviour: Behaviour) -> str:
@@ -61,11 +82,7 @@ def as_html(result: ExplanationFields, text: str | None = None) -> str:
             [shortened(span.text), f"{span.line}:{span.column}", f"{span.weight:.0%}", agreement_of(span)]
             for span in spans
         ]
-        listed = (
-            html.table([f"evidence for {result.target}", "place", "weight", "agreement"], rows)
-            if rows
-            else ""
-        )
+        listed = html.table([evidence_title(result), "place", "weight", "agreement"], rows) if rows else ""
         return ("" if source is None else html.marked(source, marks, rgb)) + listed
 
     parts = [f"<p><strong>{html.inert(result.verdict)}</strong>: {html.inert(summary_of(result))}</p>"]

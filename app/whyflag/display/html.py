@@ -25,11 +25,11 @@ def inert(value: object) -> str:
     return escape(visible(re.sub(r"\r\n?", "\n", str(value)), keep="\n\t"))
 
 
-def page(title: str, parts: Iterable[str]) -> str:
+def page(title: str, parts: Iterable[str], style: str = "") -> str:
     head = f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     head += f'<meta name="viewport" content="width=device-width"><title>{inert(title)}</title>'
     body = "\n".join([f"<h1>{inert(title)}</h1>", *parts])
-    head += f"<style>{_STYLE}</style>"
+    head += f"<style>{_STYLE}{style}</style>"
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>'
 
 
@@ -45,14 +45,14 @@ def marked(text: str, marks: Iterable[Mark], rgb: str = "255,170,0", longest: in
         start = max(start, position)
         if end > start:
             style = f"color:inherit;background:rgba({rgb},{0.2 + 0.45 * strength:.2f})"
-            pieces.append(_abridged(text[position:start], longest))
-            pieces.append(f'<mark style="{style}">{_abridged(text[start:end], longest)}</mark>')
+            pieces.append(abridged(text[position:start], longest))
+            pieces.append(f'<mark style="{style}">{abridged(text[start:end], longest)}</mark>')
             position = end
     # A parser drops one line end after <pre>, so it gets one of its own.
-    return f'<pre style="{_TEXT_STYLE}">\n{"".join(pieces)}{_abridged(text[position:], longest)}</pre>'
+    return f'<pre style="{_TEXT_STYLE}">\n{"".join(pieces)}{abridged(text[position:], longest)}</pre>'
 
 
-def _abridged(text: str, longest: int) -> str:
+def abridged(text: str, longest: int) -> str:
     if len(text) <= longest * 1.2:
         return inert(text)
     half = longest // 2

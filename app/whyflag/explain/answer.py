@@ -8,6 +8,7 @@ from whyflag.explain.policy import decide
 from whyflag.explain.spans import spans
 from whyflag.explain.summary import summarise
 from whyflag.explain.weights import weighed
+from whyflag.logs.formats.recognise import log_notices
 from whyflag.schema import INCONCLUSIVE, MALICIOUS, SUSPICIOUS, Evidence, Explanation, Layer, Notice
 from whyflag.text.document import SUBMITTED, Document
 
@@ -21,6 +22,8 @@ def build_answer(
 ) -> Explanation:
     """`missing` says what never reached the text, such as a part of a logged script."""
     prediction, thresholds, after = finding.prediction, finding.thresholds, finding.score_without_spans
+    if document.language != "plain":
+        missing = [*missing, *log_notices(document.text)]
     unread = [*missing, *document.unread, *finding.unread]
     verdict, reasons = decide(finding, document, missing)
     highlights: defaultdict[int, list[Highlight]] = defaultdict(list)

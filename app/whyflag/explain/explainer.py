@@ -16,7 +16,7 @@ from whyflag.explain.answer import build_answer
 from whyflag.explain.finding import Finding, Highlight
 from whyflag.explain.methods import NEED_SURROGATES, RANKINGS, Ranking
 from whyflag.explain.methods.case import Case
-from whyflag.explain.policy import is_suspicious
+from whyflag.explain.policy import decide, is_suspicious
 from whyflag.explain.prediction import Prediction, deciding_margin, predict, probabilities
 from whyflag.model.bundle import Bundle
 from whyflag.model.embedding import Embedded
@@ -81,7 +81,11 @@ class Explainer:
         return self.explain_all(texts, chosen, [Origin()] * len(texts))
 
     def explain_all(
-        self, texts: Sequence[str], options: Options, origins: Sequence[Origin]
+        self,
+        texts: Sequence[str],
+        options: Options,
+        origins: Sequence[Origin],
+        with_benign_spans: bool = True,
     ) -> list[Explanation]:
         self.check(options)
         digests = [hashlib.sha256(checked_utf8(text)).hexdigest() for text in texts]
@@ -89,7 +93,7 @@ class Explainer:
             Job(self.reader.read(text, origin=origin), options)
             for text, origin in zip(texts, origins, strict=True)
         ]
-        findings = self.find(jobs)
+        findings = self.find(jobs) if with_benign_spans else self._find_if_flagged(jobs, origins)
         # A real second pass: the text is cut and read afresh, exactly as if it had been submitted so.
         cut = [
             without(text, each.extents) for text, each in zip(texts, findings, strict=True) if each.highlights
@@ -98,6 +102,20 @@ class Explainer:
         findings = [each.rescored(next(scores)) if each.highlights else each for each in findings]
         missing = [each.missing for each in origins]
         return list(map(build_answer, [job.reading.document for job in jobs], digests, findings, missing))
+
+    def _find_if_flagged(self, jobs: Sequence[Job], origins: Sequence[Origin]) -> list[Finding]:
+        """Most scripts in a log are benign, and choosing their spans would take most of the time."""
+        findings = self.find(
+            [replace(job, options=job.options.model_copy(update={"top_k": 0})) for job in jobs]
+        )
+        flagged = [
+            number
+            for number, (job, finding, origin) in enumerate(zip(jobs, findings, origins, strict=True))
+            if decide(finding, job.reading.document, origin.missing).verdict != "benign"
+        ]
+        for number, finding in zip(flagged, self.find([jobs[each] for each in flagged]), strict=True):
+            findings[number] = finding
+        return findings
 
     def warm_up(self) -> None:
         """Run the model once, so that its first request pays for no set-up and a broken one shows now."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from whyflag.errors import TooLargeError, WhyflagError
-from whyflag.logs.events import Script, scripts_in
+from whyflag.logs.scripts import Script, scripts_in
 from whyflag.schema import EventFailure, EventResult, Failure
 
 Batch = list[list[int]]  # the indexes of each script's records
@@ -49,13 +49,15 @@ class EventBatches:
 
 
 def _indexes(batch: Batch) -> list[int]:
-    return sorted(index for script in batch for index in script)
+    return sorted({index for script in batch for index in script})
 
 
 def _batches(records: Sequence[object]) -> Iterator[Batch]:
     batch: Batch = []
     count = characters = 0
-    for found in scripts_in(records):
+    for found in {
+        each.records[0]: each for each in scripts_in(records)
+    }.values():  # a record can hold several
         length = len(found.text) if isinstance(found, Script) else 0
         if batch and (count + len(found.records) > _MOST_RECORDS or characters + length > _MOST_CHARACTERS):
             yield batch

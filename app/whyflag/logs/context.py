@@ -4,43 +4,44 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from whyflag.logs.record_fields import Fields, first_value
+from whyflag.logs.record_fields import Fields
 from whyflag.schema import Context
 
-# Each field's names, best first.
-_NAMES = {
-    "host": "computer computer_name computername devicename host.name agent.name host",
-    "user": "user.name targetusername subjectusername accountname user userid user.identifier",
-    "time": "systemtime @timestamp timegenerated timecreated utctime timestamp _time",
-    "event_id": "eventid event_id eventcode event.code",
-    "record_id": "eventrecordid record_id recordid recordnumber",
-    "channel": "channel logname",
-    # With their prefixes, since shippers have a `path` of their own for the log's file.
-    "path": "eventdata.path event_data.path $.file.path $.path",
-    "image": "newprocessname image process.executable folderpath",
-    "parent": "parentimage parentprocessname parent.executable initiatingprocessfolderpath",
-}
-CONTEXT_NAMES = [name.removeprefix("$.") for names in _NAMES.values() for name in names.split()]
-
 _LONGEST = 4096
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:\.0)?")
+# Seconds since 1970; or milliseconds, bare or as Windows PowerShell's ConvertTo-Json writes them.
+_SECONDS = re.compile(r"[0-9]{9,10}(?:\.[0-9]+)?")
+_MILLISECONDS = re.compile(r"(?:/Date\()?([0-9]{12,13})(?:[+-][0-9]{4})?(?:\)/)?")
 
 
 def context_of(fields: Fields) -> Context:
-    rooted = [(f".${path}", value) for path, value in fields]
-    found: dict[str, object] = {}
-    for field, names in _NAMES.items():
-        value = (first_value(rooted, names.split()) or "").strip()[:_LONGEST]
-        value = value.encode(errors="replace").decode()  # a log can hold half a surrogate pair
-        if field.endswith("_id"):
-            found[field] = int(value) if re.fullmatch("[0-9]{1,18}", value) else None
-        elif value not in ("", "-"):
-            found[field] = _in_utc(value) if field == "time" else value
-    return Context.model_validate(found)
+    # A log can hold half a surrogate pair.
+    texts = {
+        field: fields.first(field).strip()[:_LONGEST].encode(errors="replace").decode() or None
+        for field in ("host", "user", "channel", "path", "image", "parent")
+    }
+    return Context(
+        **texts,
+        time=next(filter(None, map(_in_utc, fields.every("time"))), None),
+        event_id=number_in(fields, "event_id"),
+        record_id=number_in(fields, "record_id"),
+    )
+
+
+def number_in(fields: Fields, field: str) -> int | None:
+    matches = (_WHOLE_NUMBER.fullmatch(each.strip()) for each in fields.every(field))
+    return next((int(each[1]) for each in matches if each), None)
 
 
 def _in_utc(written: str) -> str | None:
-    """None unless it is in ISO 8601, since 03/04 can be either month. With no zone it is taken as UTC."""
+    """None for a local format, since 03/04 can be either month. With no zone it is taken as UTC."""
+    written = written.strip()
     with suppress(ValueError, OverflowError):
-        time = datetime.fromisoformat(written.replace(" UTC", "Z"))
+        if _SECONDS.fullmatch(written):
+            time = datetime.fromtimestamp(float(written), UTC)
+        elif milliseconds := _MILLISECONDS.fullmatch(written):
+            time = datetime.fromtimestamp(int(milliseconds[1]) / 1000, UTC)
+        else:
+            time = datetime.fromisoformat(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", written.replace(" UTC", "Z")))
         return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat().replace("+00:00", "Z")
     return None

@@ -1,16 +1,17 @@
-"""Windows event XML, parsed with entities off."""
+"""Windows event XML. A document type is refused, so it can define no entities."""
 
 import re
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException, ElementTree
+from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.sax.saxutils import escape
 
 from whyflag.errors import InvalidInputError, TooLargeError
 from whyflag.limits import MAX_XML_ELEMENTS, MAX_XML_NAMESPACE_CHARACTERS
 
-_SYSTEM = ("Computer", "EventID", "EventRecordID", "Channel")
-_DECLARATION = re.compile(r"\A[\ufeff\s]*+(?:<\?xml[^>]*+>)?")
-_EVENT = re.compile(r"<Event[\s>].*?(?:</Event>|\Z)", re.DOTALL)
+_ATTRIBUTES = {"TimeCreated": "SystemTime", "Security": "UserID"}
+_DECLARATION = re.compile(r"\A[\ufeff\s-]*+(?:<\?xml[^>]*+>)?\s*+")
+# Event Viewer's XML view has marks for folding, and does not escape its values.
+_FOLDING_MARK = re.compile(r"^ *+[-+] <(?:System|EventData)>", re.MULTILINE)
+_VIEWED_VALUE = re.compile(r"(<Data\b[^<>]*+(?<!/)>)((?:[^<]++|<(?!/Data>))*+)")
 _TOO_MANY = f"{{{MAX_XML_NAMESPACE_CHARACTERS + 1}}}"
 _LONG_NAMESPACE = re.compile(
     rf"""<[^\s<>]++ (?:\s++[^\s<>=]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*?
@@ -25,13 +26,8 @@ _SHIFTED = re.compile("[\U00100000-\U0010001f\U0010d800-\U0010dfff\U0010fffe\U00
 _REFERENCE = re.compile(r"&#(?:x([0-9A-Fa-f]{1,4})|([0-9]{1,5}));")
 
 
-def split_events(document: str) -> list[str]:
-    """Each `<Event>` of an export. wevtutil writes them with no root element around them."""
-    return _EVENT.findall(document)
-
-
 def event_fields(xml: str) -> dict[str, object]:
-    """The named `<Data>` values, and what `<System>` says of the event."""
+    """Each value by its `Name` or its tag. `<Data>` values with no name are a list."""
     if xml.count("<") - xml.count("</") > MAX_XML_ELEMENTS:
         raise TooLargeError(f"the record's XML has more than {MAX_XML_ELEMENTS:,} elements")
     if _LONG_NAMESPACE.search(xml):
@@ -43,23 +39,35 @@ def event_fields(xml: str) -> dict[str, object]:
     body = re.sub(
         r"(<Data\b[^<>]*+>)([^<]++)", lambda data: data[1] + data[2].replace("\r", "\U0010000d"), body
     )
-    try:
-        root: Element = ElementTree.fromstring(_FORBIDDEN.sub(_shifted, body), forbid_dtd=True)
-    except DefusedXmlException:
-        raise InvalidInputError("XML with a document type or entities is refused") from None
-    except ParseError as error:
-        raise InvalidInputError(f"the XML is not well formed at line {error.position[0]}") from None
     fields: dict[str, object] = {}
+    unnamed: list[str] = []
     events = 0
-    for element in root.iter():
-        tag = element.tag.rpartition("}")[2]
+    for element in _parsed(_FORBIDDEN.sub(_shifted, body)).iter():
+        tag, text = element.tag.rpartition("}")[2], element.text or ""
         events += tag == "Event"
-        fields |= {name: element.get(name) for name in ("SystemTime", "UserID") if element.get(name)}
-        if name := element.get("Name") if tag == "Data" else tag if tag in _SYSTEM else None:
-            fields[name] = _SHIFTED.sub(lambda each: chr(ord(each[0]) - _PLANE_16), element.text or "")
+        if not text.isascii():
+            text = _SHIFTED.sub(lambda each: chr(ord(each[0]) - _PLANE_16), text)
+        if tag in _ATTRIBUTES:
+            fields[_ATTRIBUTES[tag]] = element.get(_ATTRIBUTES[tag])
+        elif tag == "Data" and not element.get("Name"):
+            unnamed.append(text)
+        elif len(element) == 0:
+            fields[element.get("Name", "") if tag == "Data" else tag] = text
     if events > 1:
         raise InvalidInputError("a record holds several events; send each as a record of its own")
-    return fields
+    return fields | {"EventData.Data": unnamed}
+
+
+def _parsed(body: str) -> Element:
+    if body.startswith(("<!", "<?")):
+        raise InvalidInputError("XML with a document type or entities is refused")
+    try:
+        return fromstring(body)
+    except ParseError as error:
+        if _FOLDING_MARK.search(body):
+            escaped = _VIEWED_VALUE.sub(lambda data: data[1] + escape(data[2]), body)
+            return _parsed(_FOLDING_MARK.sub(lambda mark: mark[0].lstrip(" -+"), escaped))
+        raise InvalidInputError(f"the XML is not well formed at line {error.position[0]}") from None
 
 
 def _shifted(character: re.Match[str]) -> str:

@@ -13,6 +13,8 @@ from whyflag.limits import MAX_TEXT_CHARACTERS
 
 MOST_TEXT_BYTES = 4 * MAX_TEXT_CHARACTERS + 4  # in UTF-32, with its mark
 
+LEFT_BY_FILE_MANAGERS = ("thumbs.db", "desktop.ini", ".ds_store")
+
 # What Windows PowerShell, Notepad and Excel write. Left to choose freely, the library misreads short scripts.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # A UTF-8 mark or UTF-16 text that was read as something else, as when `>>` appends in another encoding.
@@ -39,6 +41,18 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
     """The text, without a byte order mark. A declared charset needs no guess."""
     if charset is not None:
         return _decode_declared(data, charset).removeprefix("\ufeff")
+    return str(_best_match(data))
+
+
+def encoding_of(opening: bytes) -> str:
+    """Of a file that starts with these bytes. They can end inside a character."""
+    end = len(opening) // 4 * 4
+    while end and opening[end - 1] > 0x7F:
+        end -= 4
+    return _best_match(opening[:end] or opening).encoding
+
+
+def _best_match(data: bytes) -> charset_normalizer.CharsetMatch:
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
     )
@@ -48,7 +62,7 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
         raise InvalidInputError("not text in UTF-8, Windows-1252, or UTF-16 or UTF-32 with a byte order mark")
     if _MISREAD.search(str(match)):
         raise InvalidInputError("the text mixes encodings; save it in one")
-    return str(match)
+    return match
 
 
 def _decode_declared(data: bytes, charset: str) -> str:
@@ -68,16 +82,12 @@ def read_text(path: Path) -> str:
     return decode_text(path.read_bytes())
 
 
-def files_under(folder: Path, with_hidden: bool = False) -> list[Path]:
-    """Every file at any depth, less git's own and those that file managers leave behind."""
-    skipped = "._" if with_hidden else "."
+def files_under(folder: Path) -> list[Path]:
+    """Every file at any depth, less hidden ones and those that file managers leave behind."""
     return [
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and path.name.lower() not in ("thumbs.db", "desktop.ini", ".ds_store")
-        and not any(
-            part.startswith(skipped) or part in (".git", "__MACOSX")
-            for part in path.relative_to(folder).parts
-        )
+        and path.name.lower() not in LEFT_BY_FILE_MANAGERS
+        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(folder).parts)
     ]

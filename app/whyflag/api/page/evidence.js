@@ -3,28 +3,33 @@
 
 import { cutAt, element, lineExtents, located, shortened, visible, visibleNodes } from "./text.js";
 
-const LINES = { whole: 150, context: 3, step: 400, unit: "lines" };
-const CHARACTERS = { whole: 600, context: 150, step: 10000, unit: "characters" };
+const LINES = { whole: 150, context: 3, step: 50, unit: "lines" };
+const CHARACTERS = { whole: 600, context: 150, step: 3000, unit: "characters" };
 
-/** Nodes for [from, to): its two ends, and between them a button that opens more. */
-function folded(from, to, sizes, draw, snap = (place) => place) {
+/** Nodes for [from, to): its two ends, and between them buttons that open more, beside each highlight. */
+function folded(from, to, sizes, draw, { before, after, snap = (place) => place }) {
   if (to - from <= sizes.whole) return draw(from, to);
-  let start = snap(from + sizes.context);
-  const end = snap(to - sizes.context);
-  const button = element("button", { type: "button", class: "fold" });
-  const label = () => (button.textContent = `${(end - start).toLocaleString("en")} more ${sizes.unit}`);
-  button.addEventListener("click", () => {
-    const next = snap(Math.min(start + sizes.step, end));
-    button.before(...draw(start, next));
-    start = next;
-    if (start < end) label();
-    else {
-      button.closest(".code").focus();
-      button.remove();
-    }
-  });
+  let [start, end] = [snap(from + sizes.context), snap(to - sizes.context)];
+  const gap = element("span");
+  const arrows = [(before || !after) && "\u2193", after && "\u2191"].filter(Boolean);
+  const label = () => arrows.forEach((arrow, at) => (gap.children[at].textContent = `${arrow} ${(end - start).toLocaleString("en")} more ${sizes.unit}`));
+
+  function open(isUpward) {
+    if (isUpward) gap.after(...draw(snap(Math.max(end - sizes.step, start)), end));
+    else gap.before(...draw(start, snap(Math.min(start + sizes.step, end))));
+    if (isUpward) end = snap(Math.max(end - sizes.step, start));
+    else start = snap(Math.min(start + sizes.step, end));
+    if (start < end) return label();
+    gap.closest(".code").focus();
+    gap.remove();
+  }
+
+  for (const arrow of arrows) {
+    const button = gap.appendChild(element("button", { type: "button", class: "fold" }));
+    button.addEventListener("click", () => open(arrow === "\u2191"));
+  }
   label();
-  return [...draw(from, start), button, ...draw(end, to)];
+  return [...draw(from, start), gap, ...draw(end, to)];
 }
 
 function shaded(node, span) {
@@ -34,8 +39,8 @@ function shaded(node, span) {
 
 function codeView(text, spans, marks) {
   const extents = lineExtents(text);
-  const stretch = (from, to) =>
-    folded(from, to, CHARACTERS, (a, b) => visibleNodes(text.slice(a, b)), (place) => cutAt(text, place));
+  const stretch = (from, to, before, after) =>
+    folded(from, to, CHARACTERS, (a, b) => visibleNodes(text.slice(a, b)), { before, after, snap: (place) => cutAt(text, place) });
 
   function line(number) {
     const [start, end] = extents[number];
@@ -43,9 +48,9 @@ function codeView(text, spans, marks) {
     let position = start;
     for (const span of spans.filter((each) => each.from < end && each.to > start)) {
       const [from, to] = [Math.max(span.from, start), Math.min(span.to, end)];
-      const mark = shaded(element("mark", { tabindex: "-1", "data-rank": span.rank }, ...stretch(from, to)), span);
+      const mark = shaded(element("mark", { "data-rank": span.rank }, ...stretch(from, to)), span);
       marks[span.rank] ??= mark;
-      nodes.push(...stretch(position, from), mark);
+      nodes.push(...stretch(position, from, position > start, true), mark);
       position = to;
     }
     nodes.push(...stretch(position, end));
@@ -57,24 +62,26 @@ function codeView(text, spans, marks) {
   const view = element("div", { class: "code", tabindex: "0", role: "group", "aria-label": "Text with highlights" });
   let next = 0;
   for (const number of new Set(spans.map((span) => span.line - 1))) {
-    view.append(...folded(next, number, sizes, lines), line(number));
+    view.append(...folded(next, number, sizes, lines, { before: next > 0, after: true }), line(number));
     next = number + 1;
   }
-  view.append(...folded(next, extents.length, sizes, lines));
+  view.append(...folded(next, extents.length, sizes, lines, {}));
   return view;
 }
 
 function rankedItem(span, marks) {
-  const agreement = span.agreement === null ? "" : ` · agreement ${span.agreement.toFixed(2)}`;
+  const facts = [`line ${span.line}`, span.weight && `${Math.round(100 * span.weight)}%`, span.agreement && `agreement ${span.agreement.toFixed(2)}`];
   const button = element(
     "button",
     { type: "button" },
     element("code", {}, visible(shortened(span.text, 80))),
-    element("span", { class: "meta" }, `line ${span.line} · ${Math.round(100 * span.weight)}%${agreement}`),
+    element("span", { class: "meta" }, facts.filter(Boolean).join(" · ")),
   );
   button.addEventListener("click", () => {
-    marks[span.rank]?.scrollIntoView({ block: "center" });
-    marks[span.rank]?.focus();
+    // The focus stays in the list, so that Tab goes on to the next.
+    marks.forEach((mark, rank) => mark.classList.toggle("current", rank === span.rank));
+    centre(marks[span.rank]);
+    marks[span.rank]?.scrollIntoView({ block: "nearest" });
   });
   return element("li", {}, shaded(button, span));
 }
@@ -87,11 +94,10 @@ export function evidenceView(text, given) {
   return view;
 }
 
-/** Scrolls each text, and not the page, to its heaviest highlight. */
-export function showHeaviest() {
-  for (const view of document.querySelectorAll(".code")) {
-    const mark = view.querySelector('mark[data-rank="0"]');
-    const below = mark ? mark.getBoundingClientRect().top - view.getBoundingClientRect().top : 0;
-    view.scrollTop += below - view.clientHeight / 2;
-  }
+/** Scrolls its text, and not the page. */
+function centre(mark) {
+  const view = mark?.closest(".code");
+  if (view) view.scrollTop += mark.getBoundingClientRect().top - view.getBoundingClientRect().top - view.clientHeight / 2;
 }
+
+export const showHeaviest = () => document.querySelectorAll('mark[data-rank="0"]').forEach(centre);

@@ -1,128 +1,98 @@
-import { behaviourView } from "./behaviours.js";
-import { recordsIn, weightiest } from "./events.js";
-import { evidenceView, showHeaviest } from "./evidence.js";
-import { element, facts, indicatorRows, shortened, summaryOf, visible } from "./text.js";
-import { ticket } from "./ticket.js";
+// The form, and the rule that all that is shown belongs to what is in it.
 
-const MOST_OPEN_LAYERS = 12;
-const MOST_LISTED = 300;
+import { hideFinding, showFinding } from "./finding.js";
+import { hideList, showList } from "./list.js";
+import { hideOverview, showOverview } from "./overview.js";
+import { call } from "./service.js";
+import { byId, say, shortened, visible } from "./text.js";
 
-const byId = (id) => document.getElementById(id);
+const PASTED = "pasted text";
+
 let catalogue = { models: [], limits: {} };
-let file = null; // in place of the pasted text
-let shown = null;
-let pending = null;
+let files = []; // in place of the pasted text
+let pending = new AbortController();
+let opening = new AbortController();
+let isSubmitted = false;
 
-function say(message, failed = false) {
-  byId("status").textContent = message;
-  byId("status").classList.toggle("failed", failed);
+function clear() {
+  pending.abort();
+  isSubmitted = false;
+  hideOverview();
+  hideList();
+  hideFinding();
+  say("");
 }
 
-async function call(route, options) {
-  const response = await fetch(route, options);
-  const body = await response.json().catch(() => null);
-  if (response.status === 401) {
-    byId("key").focus();
-    throw new Error("The service needs a valid API key.");
-  }
-  if (!response.ok || !body) throw new Error(body?.error?.message ?? `The service answered ${response.status}.`);
+function fail(error, signal) {
+  if (signal.aborted) return;
+  say(error.message, true);
+  if (error.field) byId(error.field).focus();
+}
+
+function upload() {
+  const body = new FormData();
+  const parts = files.length ? files : [new File([byId("text").value], PASTED)];
+  const [size, most] = [parts.reduce((sum, each) => sum + each.size, 0), catalogue.limits.max_body_bytes];
+  const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
+  if (size > most) throw new Error(`This is ${megabytes(size)}, and the service takes ${megabytes(most)}. The command whyflag triage takes any size.`);
+  for (const each of parts) body.append("files", each, each.name);
   return body;
 }
 
-async function explain(method, signal) {
-  const [key, options] = [byId("key").value.trim(), { model: byId("model").value, method }];
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  const post = (route, fields) => {
-    const body = JSON.stringify({ ...fields, ...options });
-    return call(route, { method: "POST", headers: { ...headers, "Content-Type": "application/json" }, body, signal });
-  };
-  const explainFile = () => {
-    if (file.size > catalogue.limits.max_body_bytes) throw new Error("The file is larger than the service takes.");
-    const query = new URLSearchParams({ ...options, with_text: true });
-    const asBytes = { ...headers, "Content-Type": "application/octet-stream" };
-    return call(`explain?${query}`, { method: "POST", headers: asBytes, body: file, signal });
-  };
-  const decoded = file ? await explainFile() : null; // the service knows the encodings
-  const text = decoded?.text ?? byId("text").value;
-  const events = recordsIn(text);
-  const fromEvents = events && weightiest((await post("explain/events", { events })).results);
-  return fromEvents ?? decoded ?? { ...(await post("explain", { text })), text };
-}
-
-function layerView(layer, number, isOpen) {
-  const parent = layer.parent === null ? "the text" : `layer ${layer.parent}`;
-  const view = element("details", { class: "layer" }, element("summary", {}, `Layer ${number}: ${layer.kind}, decoded from ${parent}`));
-  const fill = () => view.children.length > 1 || view.append(evidenceView(layer.text, layer.spans));
-  view.addEventListener("toggle", fill);
-  view.open = isOpen;
-  if (isOpen) fill();
-  return view;
-}
-
-const limited = (nodes, total, tag) =>
-  total > nodes.length ? [...nodes, element(tag, { class: "meta" }, `${total - nodes.length} more are in the API's answer.`)] : nodes;
-
-function panel(result) {
-  const without = result.evidence ? ` · ${result.evidence.score_without_spans.toFixed(3)} without the highlights` : "";
-  const heading = element("h3", {}, `Evidence for ${result.target} `, element("span", { class: "meta" }, result.method + without));
-  const layers = [...result.layers.entries()].filter(([number, layer]) => number < MOST_LISTED || layer.spans.length);
-  const views = layers.map(([number, layer]) =>
-    layerView(layer, number, layer.spans.length > 0 || result.layers.length <= MOST_OPEN_LAYERS),
-  );
-  const body = [evidenceView(result.text, result.spans), ...limited(views, result.layers.length, "p")];
-  return element("section", { class: "panel", "data-tone": result.target }, heading, ...body);
-}
-
-function show(results) {
-  [shown] = results;
-  byId("verdict").textContent = byId("verdict").dataset.tone = shown.verdict;
-  byId("summary").textContent = (file ? `${visible(file.name)}: ` : "") + visible(summaryOf(shown));
-  byId("behaviour-list").replaceChildren(...shown.behaviours.map(behaviourView));
-  byId("behaviours").hidden = !shown.behaviours.length;
-  byId("reasons").replaceChildren(...shown.reasons.map((reason) => element("li", {}, reason.message)));
-  byId("facts").textContent = `The model: ${facts(shown)}`;
-  const notes = new Set(results.flatMap((result) => result.warnings.map((warning) => warning.message)));
-  byId("warnings").replaceChildren(...[...notes].map((note) => element("li", {}, note)));
-  byId("panels").replaceChildren(...results.map(panel));
-  const indicators = indicatorRows(shown);
-  const items = indicators
-    .slice(0, MOST_LISTED)
-    .map(([kind, value]) => element("li", { "data-kind": kind }, element("code", {}, visible(shortened(value, 500)))));
-  byId("indicator-list").replaceChildren(...limited(items, indicators.length, "li"));
-  byId("indicators").hidden = !items.length;
-  byId("ticket").hidden = true;
-  byId("result").hidden = false;
-  showHeaviest();
-}
-
 async function submit({ moveFocus = true } = {}) {
-  pending?.abort();
+  clear();
+  if (!files.length && !byId("text").value) return say("Paste a script or choose files first.", true);
   const { signal } = (pending = new AbortController());
-  byId("result").hidden = true; // an old verdict must never stand beside new input
-  if (!file && !byId("text").value) return say("Paste a script or choose a file first.", true);
+  const [key, method, compared] = ["key", "method", "compare"].map((id) => byId(id).value.trim());
+  const model = catalogue.models.find((each) => each.name === byId("model").value);
+  if (!model) return say("The list of models has not loaded. Reload the page.", true);
+  isSubmitted = true;
   say("Working...");
+
+  async function open(finding, hasFocus) {
+    opening.abort();
+    const own = AbortSignal.any([signal, (opening = new AbortController()).signal]);
+    const view = { finding, model, isPasted: !files.length, others: [] };
+    try {
+      if (compared) {
+        hideFinding();
+        const body = JSON.stringify({ text: finding.text, model: model.name, method: compared });
+        const headers = { "Content-Type": "application/json" };
+        view.others = [await call("explain", { method: "POST", headers, body, key, signal: own })];
+      }
+      if (!own.aborted) showFinding(view, hasFocus);
+    } catch (error) {
+      fail(error, own);
+    }
+  }
+
   try {
-    const methods = [byId("method").value, byId("compare").value].filter(Boolean);
-    show(await Promise.all(methods.map((method) => explain(method, signal))));
+    const query = new URLSearchParams({ model: model.name, method, with_benign: true });
+    const triage = await call(`triage?${query}`, { method: "POST", body: upload(), key, signal });
+    if (signal.aborted) return;
     say("");
-    if (moveFocus) byId("verdict").focus();
+    const isOneScript = triage.summary.scripts === 1 && !triage.summary.records && !triage.problems.length;
+    if (!isOneScript) showOverview(triage);
+    // A green verdict must not stand for input that was not all read.
+    const opensFirst = triage.summary.findings > 0 || (triage.findings.length === 1 && !triage.problems.length);
+    if (triage.findings.length > (opensFirst ? 1 : 0)) showList(triage, open, opensFirst);
+    if (opensFirst) await open(triage.findings[0], moveFocus);
   } catch (error) {
-    if (!signal.aborted) say(error instanceof TypeError ? "The request could not be sent." : error.message, true);
+    fail(error, signal);
   }
 }
 
-function useFile(chosen) {
-  if (!chosen) return;
-  file = chosen;
+function useFiles(chosen) {
+  if (!chosen.length) return;
+  files = [...chosen];
   byId("text").value = byId("file").value = "";
-  byId("text").placeholder = visible(chosen.name);
+  byId("text").placeholder = visible(shortened(files.map((each) => each.name).join(", "), 300));
   submit();
 }
 
 function listMethods() {
   const { methods } = catalogue.models.find((model) => model.name === byId("model").value);
-  const first = methods.includes("consensus") ? "consensus" : "gradient-x-input";
-  byId("method").replaceChildren(...methods.map((method) => new Option(method, method, false, method === first)));
+  byId("method").replaceChildren(...methods.map((method) => new Option(method)));
   byId("compare").replaceChildren(new Option("nothing", ""), ...methods.map((method) => new Option(method)));
 }
 
@@ -132,38 +102,30 @@ byId("form").addEventListener("submit", (event) => {
 });
 byId("text").addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit());
 byId("text").addEventListener("input", () => {
-  file = null;
+  files = [];
   byId("text").placeholder = "";
+  clear();
 });
-byId("file").addEventListener("change", () => useFile(byId("file").files[0]));
+byId("choose").addEventListener("click", () => byId("file").click());
+byId("file").addEventListener("change", () => useFiles(byId("file").files));
 byId("model").addEventListener("change", listMethods);
-for (const id of ["model", "method", "compare"]) byId(id).addEventListener("change", () => shown && submit({ moveFocus: false }));
+for (const id of ["model", "method", "compare"]) byId(id).addEventListener("change", () => isSubmitted && submit({ moveFocus: false }));
 for (const name of ["dragover", "drop"]) {
   document.addEventListener(name, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    if (name === "drop") useFile(event.dataTransfer.files[0]);
+    if (name !== "drop") return;
+    if (![...event.dataTransfer.items].some((each) => each.webkitGetAsEntry()?.isDirectory)) return useFiles(event.dataTransfer.files);
+    clear();
+    say("That is a folder. Open it, and drop its files.", true);
   });
 }
-byId("copy").addEventListener("click", async () => {
-  const box = byId("ticket");
-  box.value = ticket(shown.text, shown);
-  try {
-    await navigator.clipboard.writeText(box.value);
-    say("Copied as Markdown.");
-  } catch {
-    box.hidden = false; // browsers give the clipboard only to HTTPS pages and localhost
-    box.focus();
-    box.select();
-    say("Press Ctrl+C to copy.");
-  }
-});
 
 try {
   catalogue = await call("models");
   const names = catalogue.models.map((model) => model.name);
   byId("model").replaceChildren(...names.map((name) => new Option(name, name, false, name === "powershell")));
   listMethods();
-} catch {
-  say("The service is not answering. Reload the page to try again.", true);
+} catch (error) {
+  say(`${error.message} Then reload the page.`, true);
 }

@@ -2,6 +2,18 @@
 
 const UNSEEN = /((?![\t ])[\p{C}\p{Z}])/u;
 
+export const byId = (id) => document.getElementById(id);
+
+export function say(message, failed = false) {
+  byId("status").textContent = message;
+  byId("status").classList.toggle("failed", failed);
+}
+
+export const counted = (number, thing) => `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
+export const some = (values, most = 2) => values.slice(0, most).join(", ") + (values.length > most ? ` and ${values.length - most} more` : "");
+export const shortTime = (time) => (time ?? "").slice(0, 19).replace("T", " ");
+export const period = (seen) => (seen.first_time ? `${[...new Set([seen.first_time, seen.last_time].map(shortTime))].join(" to ")} UTC` : "");
+
 /** An element. Strings among the children become text. */
 export function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
@@ -38,7 +50,7 @@ export function located(text, spans) {
     return units;
   };
   return spans
-    .map((span, rank) => ({ ...span, rank, strength: span.weight / spans[0].weight }))
+    .map((span, rank) => ({ ...span, rank, strength: span.weight / spans[0].weight || 0.3 }))
     .sort((first, second) => first.start - second.start)
     .map((span) => ({ ...span, from: advance(span.start), to: advance(span.end) }));
 }
@@ -55,18 +67,28 @@ export function lineExtents(text) {
   return extents;
 }
 
-export function facts(result) {
-  const parts = [`score ${result.score.toFixed(3)}`];
-  if (result.threshold !== null) parts.push(`threshold ${result.threshold}`);
-  if (result.evidence) parts.push(`${result.evidence.score_without_spans.toFixed(3)} without the highlights`);
-  return parts.join(", ");
+/** What to highlight. Words that speak for benign would mislead under another verdict, so the rules' matches stand in. */
+export function evidenceOf(finding, result) {
+  const score = `the model's score is ${result.score.toFixed(3)}`;
+  if (result.target !== "benign" || finding.verdict === "benign") {
+    const without = result.evidence ? `, and ${result.evidence.score_without_spans.toFixed(3)} without the highlights` : "";
+    const spansIn = (layer) => (layer === null ? result : result.layers[layer]).spans;
+    return { title: `Evidence for ${result.target}`, note: `${result.method}; ${score}${without}`, tone: result.target, spansIn };
+  }
+  const matches = finding.behaviours.filter((each) => each.is_decisive).flatMap((each) => each.matches);
+  const spansIn = (layer) => {
+    const own = matches.filter((each) => each.layer === layer).sort((a, b) => a.start - b.start || b.end - a.end);
+    return own.reduce((kept, each) => (kept.at(-1)?.end > each.start ? kept : [...kept, each]), []);
+  };
+  const title = matches.length ? "Where the rules matched" : "What was read";
+  return { title, note: `${result.method}; the model did not decide this verdict`, tone: finding.verdict, spansIn };
 }
 
 const ADDRESS_KINDS = ["url", "ip", "domain", "share"];
 
 /** Each indicator's kind, with its value; defanged if it is an address. */
 export function indicatorRows(result) {
-  return [...result.indicators, ...result.other_indicators].map(({ kind, value, detail }) => [
+  return [...result.indicators, ...result.other_indicators, ...result.near_copy_indicators].map(({ kind, value, detail }) => [
     detail ? `${kind}, ${detail}` : kind,
     ADDRESS_KINDS.includes(kind) ? defanged(value) : value,
   ]);

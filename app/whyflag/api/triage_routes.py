@@ -1,0 +1,64 @@
+"""Files of any kind in, one ranked case out."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+
+from whyflag.api.bodies import EXAMPLE, TriageOptions
+from whyflag.api.guards import BODY, CALLER
+from whyflag.api.parsing import Parsed, validated
+from whyflag.api.requests import SECURITY, answers_to, content_type, query_schema, service_of
+from whyflag.api.responses import JsonResponse, error_schemas
+from whyflag.api.uploads import parse_upload, ranked
+from whyflag.errors import TooLargeError
+from whyflag.logs.files import GZIP
+from whyflag.serving.sizes import Size
+from whyflag.serving.submission import Answer
+from whyflag.triage.report import Triage
+
+router = APIRouter(tags=["triage"], responses=error_schemas())
+
+_FILE = {"type": "string", "format": "binary"}
+_CONTENT = {
+    "text/plain": {"schema": {"type": "string"}, "example": EXAMPLE},
+    "application/octet-stream": {"schema": _FILE},
+    "multipart/form-data": {
+        "schema": {"type": "object", "properties": {"files": {"type": "array", "items": _FILE}}}
+    },
+}
+_DESCRIPTION = {
+    "requestBody": {"required": True, "content": _CONTENT},
+    "parameters": query_schema(TriageOptions),
+}
+_LARGEST_SMALL = 100_000  # bytes
+
+
+@router.post("/triage", response_model=Triage, openapi_extra=_DESCRIPTION | SECURITY)
+async def triage(request: Request) -> Response:
+    """Logs or scripts: one file's bytes, or several as a form. Nothing is stored."""
+    service, caller = service_of(request), request.scope[CALLER]
+    asked = validated(TriageOptions, dict(request.query_params), strict=False)
+    explainer, pool = service.registry.get(asked.model), service.readers.pool
+    explainer.check(asked.options())
+    header = content_type(request)
+    boundary = (header.boundary or "") if header.kind == "multipart/form-data" else None
+    uses_context, most = service.registry.knowledge.uses_context, service.settings.max_event_records
+    size = _size(len(request.scope[BODY]))
+    if size == Size.SMALL and GZIP in request.scope[BODY]:  # it can unpack to a thousand times as much
+        size = Size.LARGE
+    upload = await pool.run(
+        caller, partial(parse_upload, asked, boundary, uses_context, most, request.scope.pop(BODY)), size
+    )
+    results = await answers_to(request, Parsed(asked.model, None, upload.items))
+    answers = [each.json if isinstance(each, Answer) else each for each in results]
+    size = max(size, _size(sum(len(each) for each in answers if isinstance(each, bytes))))
+    pairs = list(zip(upload.scripts, answers, strict=True))
+    job = partial(ranked, upload.intake, pairs, explainer.manifest.positive_label, asked.with_benign)
+    report = await pool.run(caller, job, size)
+    if len(report) > service.settings.max_answer_bytes:
+        raise TooLargeError(f"the answer would be larger than {service.settings.max_answer_bytes:,} bytes")
+    return JsonResponse([report])
+
+
+def _size(size: int) -> Size:
+    return Size.SMALL if size <= _LARGEST_SMALL else Size.LARGE

@@ -1,0 +1,89 @@
+"""A triage request's two ends. Worker processes import this, so it loads no torch and no web framework."""
+
+import io
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from python_multipart import FormParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File
+
+from whyflag.api.bodies import TriageOptions
+from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
+from whyflag.limits import MAX_UPLOADED_FILES
+from whyflag.logs.scripts import Script
+from whyflag.model.reader import Origin
+from whyflag.schema import Explanation
+from whyflag.serving.submission import Submission, submit
+from whyflag.triage.intake import Intake, Source
+from whyflag.triage.ranking import Ranking
+
+_LONGEST_NAME = 1000
+
+logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # its warnings quote the body
+
+
+@dataclass(frozen=True)
+class Upload:
+    intake: Intake
+    scripts: list[Script]
+    items: list[Submission | WhyflagError]
+
+
+def parse_upload(
+    asked: TriageOptions, boundary: str | None, uses_context: bool, most: int, body: bytes
+) -> Upload:
+    files = [(asked.name, body)] if boundary is None else _files(boundary, body)
+    upload = Upload(Intake(uses_context), [], [])
+    sources = [Source(name[:_LONGEST_NAME], partial(io.BytesIO, content)) for name, content in files]
+    for script in upload.intake.distinct_scripts(sources, asked.input):
+        if len(upload.scripts) == most:
+            raise TooLargeError(
+                f"a request holds at most {most:,} distinct scripts; `whyflag triage` takes any number"
+            )
+        upload.scripts.append(replace(script, originals=()))
+        origin = Origin(script.context, script.file_sha256, script.missing)
+        upload.items.append(submit(script.text, asked.options(), origin=origin))
+    return upload
+
+
+def _files(boundary: str, body: bytes) -> list[tuple[str, bytes]]:
+    """A plain field counts as a file too, or what it holds would go unread."""
+    files: list[tuple[str, bytes]] = []
+    ended: list[bool] = []
+
+    def add(part: Field | File) -> None:
+        if len(files) == MAX_UPLOADED_FILES:
+            raise TooLargeError(f"a request holds at most {MAX_UPLOADED_FILES:,} files")
+        if isinstance(part, File):
+            part.file_object.seek(0)
+            name, content = part.file_name, part.file_object.read()
+        else:
+            name, content = part.field_name, part.value
+        files.append(((name or b"upload").decode(errors="replace"), content or b""))
+
+    try:
+        in_memory = {"MAX_MEMORY_FILE_SIZE": len(body)}
+        parser = FormParser(
+            "multipart/form-data", add, add, lambda: ended.append(True), boundary, config=in_memory
+        )
+        parser.write(body)
+    except FormParserError:
+        ended.clear()
+    if not ended or not files:
+        raise InvalidInputError("the multipart body is cut short, malformed or empty")
+    return files
+
+
+def ranked(
+    intake: Intake,
+    answers: Sequence[tuple[Script, bytes | WhyflagError]],
+    positive_label: str | None,
+    with_benign: bool,
+) -> bytes:
+    ranking = Ranking(intake, positive_label, with_benign)
+    for script, answer in answers:
+        ranking.add(script, Explanation.model_validate_json(answer) if isinstance(answer, bytes) else answer)
+    return ranking.triage().model_dump_json().encode()

@@ -1,0 +1,117 @@
+"""A file to its records, or to the one script that it is. Every caller reads through this."""
+
+import gzip
+import hashlib
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import PurePath
+from typing import Any, BinaryIO, TextIO, cast
+
+from whyflag.errors import DamageError, InvalidInputError, TooLargeError
+from whyflag.limits import MAX_TEXT_CHARACTERS
+from whyflag.logs.formats import evtx_file
+from whyflag.logs.formats.buffer import Record
+from whyflag.logs.formats.csv_file import read_csv
+from whyflag.logs.formats.json_file import read_json
+from whyflag.logs.formats.recognise import log_format
+from whyflag.logs.formats.text_file import read_text
+from whyflag.logs.formats.xml_file import read_xml
+from whyflag.logs.scripts import Entry, Script
+from whyflag.schema import Context
+from whyflag.text.files import MOST_TEXT_BYTES, decode_text, encoding_of
+
+_READERS: dict[str, Callable[[TextIO], Iterator[Record]]] = {
+    "csv": read_csv,
+    "json": read_json,
+    "text": read_text,
+    "xml": read_xml,
+}
+FORMS = ("auto", "script", "evtx", *_READERS)
+
+# A name with one of these endings is a log's, in this format unless its content shows another.
+_LOG_ENDINGS = {
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".xml": "xml",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".evtx": "evtx",
+}
+_SCRIPT_ENDINGS = (".ps1", ".psm1", ".psd1", ".ps1xml", ".bat", ".cmd")
+_OPENING_BYTES = 1_000_000
+GZIP = b"\x1f\x8b\x08"
+_ARCHIVES = (b"PK\x03\x04", b"7z\xbc\xaf", b"Rar!\x1a")
+
+
+def read_file(
+    stream: BinaryIO, source: str, form: str = "auto", path: str | None = None
+) -> Script | Iterator[Entry]:
+    """`source` names it. `path` is where a script lies, for a team's exceptions."""
+    try:
+        opening, ending = stream.read(_OPENING_BYTES), PurePath(source.lower().removesuffix(".gz")).suffix
+        if opening.startswith(GZIP):
+            stream = cast(BinaryIO, gzip.open(_rewound(opening, stream)))  # noqa: SIM115
+            opening = stream.read(_OPENING_BYTES)
+        if opening.startswith(_ARCHIVES):
+            raise InvalidInputError("this is an archive; unpack it first")
+        form = _form_of(opening, ending) if form == "auto" else form
+        if form == "script":
+            return _script(opening + stream.read(MOST_TEXT_BYTES + 1 - len(opening)), source, path)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InvalidInputError(getattr(error, "strerror", None) or str(error)) from None
+    whole = _rewound(opening, stream)
+    if form == "evtx":
+        return _entries(evtx_file.read_evtx(whole), source)
+    text = io.TextIOWrapper(whole, encoding_of(opening), errors="replace", newline="")
+    return _entries(_READERS[form](text), source)
+
+
+def _form_of(opening: bytes, ending: str) -> str:
+    if ending in _SCRIPT_ENDINGS:
+        return "script"
+    if opening.startswith(evtx_file.MAGIC) or ending == ".evtx":
+        return "evtx"
+    shown = log_format(opening.decode(encoding_of(opening), "replace"))
+    named = _LOG_ENDINGS.get(ending)
+    return named if named and shown in (None, "text") else shown or "script"
+
+
+def _script(data: bytes, source: str, path: str | None) -> Script:
+    if len(data) > MOST_TEXT_BYTES:
+        raise TooLargeError(
+            f"it is no known log, and a script has at most {MAX_TEXT_CHARACTERS:,} characters"
+        )
+    digest = hashlib.sha256(data).hexdigest()
+    return Script(decode_text(data), [], context=Context(path=path), source=source, file_sha256=digest)
+
+
+def _entries(records: Iterator[Record], source: str) -> Iterator[Entry]:
+    index = -1
+    try:
+        for index, (line, record) in enumerate(records):
+            yield Entry(record, index, source, line)
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        yield Entry(
+            DamageError(f"after record {index + 1}", f"the rest cannot be read: {error}"), index + 1, source
+        )
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with its opening put back. Standard input cannot seek."""
+
+    def __init__(self, opening: bytes, rest: BinaryIO) -> None:
+        self._opening, self._rest = io.BytesIO(opening), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._opening.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _rewound(opening: bytes, rest: BinaryIO) -> BinaryIO:
+    return io.BufferedReader(_Rewound(opening, rest), 256_000)

@@ -1,0 +1,97 @@
+"""The text that Windows renders for an event. Labels are translated, so fields are found by the layout."""
+
+import re
+from typing import NamedTuple
+
+GUID = r"\{?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}?"
+_COLON = r"[ \xa0]?[:\uff1a]"
+_LABEL = rf"[^\W\d][\w \xa0'\u2019./()-]{{0,60}}?{_COLON}"
+
+# "Creating Scriptblock text (1 of 2):". Japanese gives the total first.
+BLOCK_HEADING = re.compile(
+    rf"[(\uff08][^\d()\r\n]{{0,12}}(\d{{1,6}})[^\d()\r\n]{{1,12}}(\d{{1,6}})[^\d()\r\n]{{0,12}}[)\uff09]"
+    rf"[\w ]{{0,30}}?{_COLON}(?:[ \xa0]?(?:\r\n|\r|\n)|[ ])"
+)
+# "ScriptBlock ID: ..." and "Path: ...", on lines of their own or with the line breaks lost.
+BLOCK_ENDING = re.compile(
+    rf"(?:\r\n\r\n|\n\n|\r\r|\n|  ) {{0,40}}{_LABEL}[ ]?({GUID})(?:\s{{1,60}}{_LABEL}[ ]?([^\r\n\"]*))?"
+)
+_LONGEST_HEADING = 200
+_FORMAT_LIST = re.compile(r"^Message {2,}: ", re.MULTILINE)
+
+_HEADER_LINE = re.compile(r"^[ \t]*+(\w[\w ]{0,30}?)[ ]*+[:=][ \t]*+([^\r\n]*+)", re.MULTILINE)
+_MESSAGE_LABEL = re.compile(r"^[ \t]*+(?:Message *+[:=] ?|Description:[ \t]*+\r?\n)", re.MULTILINE)
+_LABELLED_LINE = re.compile(rf"^(\t?)({_LABEL})[ \t]++(\S[^\r\n]*+)", re.MULTILINE)
+_SYSMON_COMMAND = re.compile(r"\sCommandLine: ")
+_HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]+\s*")
+_PROCESS_EVENT = 4688
+
+
+class RenderedBlock(NamedTuple):
+    fields: dict[str, object]
+    fault: str | None  # why this may not be the whole of the part
+
+
+def rendered_block(message: str, is_certain: bool) -> RenderedBlock | None:
+    """Event 4104's part of a script. Unless the event's id `is_certain`, the words must show it."""
+    if not (heading := BLOCK_HEADING.search(message)):
+        return None
+    endings = list(BLOCK_ENDING.finditer(message, heading.end() - 1))
+    if not (is_certain or endings or names_script_block(message, heading)):
+        return None
+    part, total = sorted(map(int, heading.groups()))
+    fields: dict[str, object] = {"MessageNumber": part, "MessageTotal": total}
+    if not endings:
+        return RenderedBlock(fields | {"ScriptBlockText": message[heading.end() :]}, "it is cut short")
+    ending = endings[-1]  # a script can imitate one, but not come after the real one
+    text = message[heading.end() : ending.start()]
+    fields |= {"ScriptBlockText": text, "ScriptBlockId": ending[1], "Path": ending[2]}
+    is_wrapped = _FORMAT_LIST.search(message, 0, heading.start())
+    return RenderedBlock(fields, "Format-List may have broken its lines" if is_wrapped else None)
+
+
+def names_script_block(text: str, heading: re.Match[str]) -> bool:
+    around = text[max(0, heading.start() - _LONGEST_HEADING) : heading.end()]
+    return bool(re.search("s[ck]ript ?block", around, re.IGNORECASE))
+
+
+def labelled_fields(message: str, event_id: int | None) -> tuple[dict[str, object], list[str]]:
+    """The values of a message's "Label: value" lines, by label and in order."""
+    lines = list(_LABELLED_LINE.finditer(message))
+    fields: dict[str, object] = {each[2].rstrip(": \xa0"): each[3] for each in reversed(lines)}
+    # A command line can hold line breaks, so each of these is read up to what follows it.
+    if (start := _SYSMON_COMMAND.search(message)) and (end := message.rfind("CurrentDirectory: ")) > 0:
+        fields["CommandLine"] = message[start.end() : end].rstrip()
+    elif event_id == _PROCESS_EVENT and (indented := [each for each in lines if each[1]]):
+        last = next((each for each in indented if each[2] == "Process Command Line:"), indented[-1])
+        if not _HEXADECIMAL.fullmatch(last[3]) and not _is_before_blank_value(message, last):
+            fields["CommandLine"] = _before_footnote(message[last.start(3) :])
+            fields.pop("Process Command Line", None)
+    if (task := message.find("<Task ")) >= 0:
+        fields["TaskContent"] = message[task:]
+    return fields, [each[3] for each in lines]
+
+
+def _is_before_blank_value(message: str, line: re.Match[str]) -> bool:
+    """Then the command line is that blank, and this line is the parent's name."""
+    following = message[line.end() : line.end() + _LONGEST_HEADING].lstrip("\r\n")
+    return line[2] != "Process Command Line:" and bool(
+        re.match(rf"\t{_LABEL}[ \t]*+(?:[\r\n]|\Z)", following)
+    )
+
+
+def _before_footnote(text: str) -> str:
+    """Event 4688 ends with four paragraphs on types of token, unless a shipper has taken them off."""
+    paragraphs = re.split(r"(\r?\n\r?\n)", text.rstrip().removesuffix('"') if text.count('"') % 2 else text)
+    has_footnote = len(paragraphs) >= 9 and all(
+        number in each for number, each in zip("123", paragraphs[-5::2], strict=True)
+    )
+    return "".join(paragraphs[:-8] if has_footnote else paragraphs).rstrip()
+
+
+def text_fields(record: str) -> dict[str, object]:
+    """A record as Event Viewer, wevtutil, Format-List or Splunk print it: labelled lines and a message."""
+    label, heading = _MESSAGE_LABEL.search(record), BLOCK_HEADING.search(record)
+    end = min((each.start() for each in (label, heading) if each), default=len(record))
+    fields: dict[str, object] = dict(reversed(_HEADER_LINE.findall(record, 0, end)))
+    return fields | {"Message": record[label.start() :] if label else record}

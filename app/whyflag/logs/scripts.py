@@ -1,0 +1,172 @@
+"""Records to whole scripts, with the parts of each joined, in a bounded amount of memory."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
+from whyflag.logs.events import Part, parts_in
+from whyflag.schema import Context, Notice
+
+_MISSING_NAMED = 20
+# A script waits this long for repeats of its records, and then an unfinished one as long again for its parts.
+_WINDOW_CHARACTERS = 30_000_000
+_CHARACTERS_PER_RECORD = 2000  # about what is kept of a record besides its text
+
+
+class Entry(NamedTuple):
+    """A record, and where it stands."""
+
+    record: object
+    index: int  # among its file's records
+    source: str = ""
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Script:
+    text: str
+    records: list[int]  # none if it is a whole file
+    missing: tuple[Notice, ...] = ()  # says what of it no record held
+    context: Context = field(default_factory=Context)
+    source: str = ""
+    line: int | None = None
+    file_sha256: str | None = None
+    originals: Sequence[object] = ()  # its records, if something is missing
+    repeats: int = 1  # how many times its records hold all of it
+
+
+@dataclass(frozen=True)
+class BadRecords:
+    error: WhyflagError
+    records: list[int]
+    source: str = ""
+    line: int | None = None
+
+
+def scripts_in(records: Sequence[object]) -> list[Script | BadRecords]:
+    """Each script once, in the order of its first record."""
+    found = joined(Entry(record, index) for index, record in enumerate(records))
+    return sorted(found, key=lambda each: each.records[0])
+
+
+def joined(entries: Iterable[Entry | Script]) -> Iterator[Script | BadRecords]:
+    """In the order of first records, except that a script whose parts lie far apart comes when they have."""
+    joiner = _Joiner()
+    for entry in entries:
+        if isinstance(entry, Script):  # a whole file
+            yield entry
+        else:
+            joiner.add(entry)
+            yield from joiner.overflow(_WINDOW_CHARACTERS)
+    yield from joiner.overflow(0)
+
+
+class _Block:
+    def __init__(self, key: object) -> None:
+        self.key, self.size = key, 0
+        self.parts: dict[int, tuple[Part, Entry]] = {}
+        self.records: list[int] = []
+        self.is_late = False
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.parts) == next(iter(self.parts.values()))[0].total
+
+    def script(self) -> Script:
+        parts = [self.parts[number] for number in sorted(self.parts)]
+        first, entry = parts[0]
+        # Windows cuts through surrogate pairs, so halves meet again here. A half left alone becomes U+FFFD.
+        text = "".join(part.text for part, _ in parts)
+        text = (
+            text
+            if text.isascii()
+            else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        )
+        missing = [*dict.fromkeys(notice for part, _ in parts for notice in part.missing)]
+        if not self.is_whole:
+            absent = (str(number) for number in range(1, first.total + 1) if number not in self.parts)
+            more = first.total - len(parts) - _MISSING_NAMED
+            listed = ", ".join(islice(absent, _MISSING_NAMED)) + (f" and {more} more" if more > 0 else "")
+            missing.append(
+                Notice(code="missing_parts", message=f"Of {first.total} parts, missing: {listed}.")
+            )
+        originals = [each.record for _, each in parts] if missing else []
+        return Script(
+            text,
+            self.records,
+            (*missing,),
+            first.context,
+            entry.source,
+            entry.line,
+            originals=originals,
+            repeats=len(self.records) // len(parts),
+        )
+
+
+class _Joiner:
+    def __init__(self) -> None:
+        self._open: dict[object, _Block] = {}
+        self._queue: deque[_Block | BadRecords] = deque()
+        self._late: dict[_Block, None] = {}  # unfinished when their turn came, oldest first
+        self._size = self._late_size = 0
+        self._finished: set[int] = set()  # a hash of each part of the joined scripts that have left
+
+    def add(self, entry: Entry) -> None:
+        try:
+            parts = parts_in(entry.record)
+        except (InvalidInputError, TooLargeError) as error:
+            self._queue.append(
+                BadRecords(error.with_traceback(None), [entry.index], entry.source, entry.line)
+            )
+            self._size += _CHARACTERS_PER_RECORD
+            return
+        for part in parts:
+            is_kept = part.total > 1 or part.missing
+            self._add_part(part, entry if is_kept else entry._replace(record=None))
+
+    def _add_part(self, part: Part, entry: Entry) -> None:
+        key: object = object()
+        if part.block_id and part.total > 1:
+            key = (part.context.host or "").lower(), part.block_id, part.total
+        elif part.block_id:  # whole blocks can share an id; only the same record again is a repeat
+            key = entry.source, part.context, part.block_id, part.text
+        block = self._open.get(key)
+        if block is None and hash((key, part.number, part.text)) in self._finished:
+            return
+        if block is None or block.parts.get(part.number, (part,))[0].text != part.text:
+            self._queue.append(block := _Block(key))
+            self._open[key] = block
+        block.parts.setdefault(part.number, (part, entry))
+        block.records.append(entry.index)
+        size = len(part.text) + _CHARACTERS_PER_RECORD * (1 + (entry.record is not None))
+        block.size += size
+        if block.is_late:
+            self._late_size += size
+        else:
+            self._size += size
+
+    def overflow(self, most: int) -> Iterator[Script | BadRecords]:
+        while self._size > most:
+            first = self._queue.popleft()
+            self._size -= first.size if isinstance(first, _Block) else _CHARACTERS_PER_RECORD
+            if isinstance(first, BadRecords):
+                yield first
+            elif first.is_whole or not most:
+                yield self._closed(first)
+            else:
+                first.is_late, self._late[first] = True, None
+                self._late_size += first.size
+        while self._late_size > most:
+            del self._late[first := next(iter(self._late))]
+            self._late_size -= first.size
+            yield self._closed(first)
+
+    def _closed(self, block: _Block) -> Script:
+        if self._open.get(block.key) is block:
+            del self._open[block.key]
+        if block.is_whole and len(block.parts) > 1:
+            self._finished.update(hash((block.key, n, part.text)) for n, (part, _) in block.parts.items())
+        return block.script()

@@ -1,0 +1,74 @@
+"""What the text, CSV and HTML reports all say."""
+
+from collections.abc import Sequence
+
+from whyflag.display.explanation import indicator_row, indicator_rows
+from whyflag.triage.report import Finding, Problem, Summary
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def summary_lines(summary: Summary) -> list[str]:
+    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items())
+    lines = [
+        f"Read {counted(summary.files, 'file')} with {counted(summary.records, 'log record')}"
+        + (f", {period(summary.first_time, summary.last_time)}." if summary.first_time else "."),
+        f"Judged scripts and command lines: {verdicts}."
+        if summary.scripts
+        else "Found no script or command line, so nothing was judged.",
+    ]
+    if summary.records_without_scripts or summary.files_without_scripts:
+        files = f" {counted(summary.files_without_scripts, 'file')} held none at all."
+        lines.append(
+            f"{counted(summary.records_without_scripts, 'record')} held no script."
+            + files * bool(summary.files_without_scripts)
+        )
+    if summary.excepted:
+        lines.append(f"An exception applied to {summary.excepted:,}.")
+    if summary.passed_over:
+        lines.append(f"Passed over {counted(len(summary.passed_over), 'path')}.")
+    if summary.problems:
+        unreadable = counted(summary.files_unreadable, "whole file")
+        lines.append(
+            f"Could not read {counted(summary.problems, 'place')} ({unreadable}). They have no verdict."
+        )
+    return [*lines, f"{counted(summary.findings, 'finding')} to look at."]
+
+
+def period(first: str | None, last: str | None) -> str:
+    first, last = short_time(first), short_time(last)
+    return f"{first} to {last} UTC" if first != last else f"{first} UTC" if first else ""
+
+
+def short_time(time: str | None) -> str:
+    return (time or "")[:19].replace("T", " ")
+
+
+def some(values: Sequence[str], most: int = 3) -> str:
+    return ", ".join(values[:most]) + (f" and {len(values) - most:,} more" if len(values) > most else "")
+
+
+def sources_of(finding: Finding) -> list[str]:
+    return [*dict.fromkeys(each.source for each in finding.events)]
+
+
+def seen(finding: Finding) -> str:
+    copies = len(finding.near_copies)
+    parts = [
+        counted(finding.count, "time")
+        + (f", with {copies} near cop{'y' if copies == 1 else 'ies'}" if copies else "")
+    ]
+    parts += [f"on {some(finding.hosts)}"] * bool(finding.hosts) + [f"as {some(finding.users)}"] * bool(
+        finding.users
+    )
+    return "Seen " + "; ".join(filter(None, [*parts, period(finding.first_time, finding.last_time)]))
+
+
+def all_indicators(finding: Finding) -> list[tuple[str, str]]:
+    return [*indicator_rows(finding), *map(indicator_row, finding.near_copy_indicators)]
+
+
+def problem_line(problem: Problem) -> str:
+    return f"{problem.source}{f', {problem.place}' if problem.place else ''}: {problem.cause}"
