@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from load_tests.measure import hardware, median_seconds, report, script_of
+from whyflag.behaviours.event_conditions import ContextKey
 from whyflag.evaluation.disguises import MOST_DISGUISES, one_liners
 from whyflag.evaluation.tables import markdown_table
 from whyflag.text.languages import read_document
@@ -72,7 +73,7 @@ def _compare(sets: dict[str, list[tuple[str, str]]]) -> str:
 def _logged(paths: list[Path], url: str) -> list[tuple[str, str]]:
     """Of DeepBlueCLI's logs, the obfuscator's output: single lines that are no script block of its own."""
     sources = [Source(path.name, partial(io.BytesIO, path.read_bytes())) for path in paths]
-    texts = {each.text: None for each in Intake(uses_context=False).distinct_scripts(sources)}
+    texts = {each.text: None for each in Intake(ContextKey()).distinct_scripts(sources)}
     return [(text, url) for text in texts if url not in text and len(text) > 300 and "\n" not in text.strip()]
 
 

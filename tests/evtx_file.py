@@ -1,4 +1,4 @@
-"""Writes a small .evtx file: one chunk, whose records are binary XML with no templates."""
+"""Writes a small .evtx file, whose records are binary XML with no templates."""
 
 import struct
 import zlib
@@ -34,8 +34,8 @@ def _element(chunk, tag, content, name=None):
     struct.pack_into("<I", chunk, start - 4, len(chunk) - start)
 
 
-def event_log(records):
-    chunk = bytearray(_CHUNK_HEADER)
+def _chunk(records):
+    chunk, start = bytearray(_CHUNK_HEADER), 0
     for number, record in enumerate(records, start=1):
         start = len(chunk)
         chunk += struct.pack("<4sIQQ", b"**\0\0", 0, number, 133 * 10**15) + b"\x0f\x01\x01\0"
@@ -45,8 +45,12 @@ def event_log(records):
     count, checksum = len(records), zlib.crc32(chunk[_CHUNK_HEADER:])
     struct.pack_into("<8s4Q4I", chunk, 0, b"ElfChnk", 1, count, 1, count, 128, start, len(chunk), checksum)
     struct.pack_into("<I", chunk, 124, zlib.crc32(chunk[:120] + chunk[128:_CHUNK_HEADER]))
-    header = struct.pack("<8s3QI4H", b"ElfFile", 0, 0, count + 1, 128, 1, 3, _FILE_HEADER, 1).ljust(
-        124, b"\0"
-    )
-    header += struct.pack("<I", zlib.crc32(header[:120]))
-    return header.ljust(_FILE_HEADER, b"\0") + chunk.ljust(_CHUNK_SIZE, b"\0")
+    return chunk.ljust(_CHUNK_SIZE, b"\0")
+
+
+def event_log(*chunks):
+    """Each chunk is a list of records."""
+    last, count = len(chunks) - 1, sum(map(len, chunks))
+    header = struct.pack("<8s3QI4H", b"ElfFile", 0, last, count + 1, 128, 1, 3, _FILE_HEADER, len(chunks))
+    header = header.ljust(124, b"\0") + struct.pack("<I", zlib.crc32(header.ljust(120, b"\0")))
+    return header.ljust(_FILE_HEADER, b"\0") + b"".join(map(_chunk, chunks))

@@ -75,7 +75,8 @@ def test_one_script_has_the_same_highlights_in_every_kind_of_file(run, powershel
     ("files", "code", "results"),
     [
         ({"a.ps1": HARMLESS}, 0, 1),
-        ({"d/a.ps1": HARMLESS, "d/b.ps1": CRADLE, "d/.hidden": CRADLE, "d/._b.ps1": "x"}, 1, 3),
+        ({"d/a.ps1": HARMLESS, "d/b.ps1": CRADLE, "d/.hidden": CRADLE, "d/._b.ps1": "Get-Date"}, 1, 4),
+        ({"d/a.ps1": HARMLESS, "d/quiet.evtx": event_log([])}, 0, 1),
         ({"kibana.csv": f'script_block_text,powershell.sequence,CommandLine\n-,-,"{CRADLE}"'}, 1, 1),
         ({"cut.csv": f'CommandLine\n"{CRADLE}"\n"Write-Out'}, 3, 1),
         ({"appended.ps1": HARMLESS.encode() * 20 + CRADLE.encode("utf-16-le")}, 2, 0),

@@ -4,15 +4,25 @@ import csv
 import io
 import json
 import os
+import ssl
 import subprocess
 import sys
 import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import pytest
+import trustme
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from load_tests.processes import ROOT
 from tests.events import FORMATS, split_records
+from tests.log_shapes import SHAPES
 from tests.support import CRADLE, HARMLESS, program
 from whyflag.integrations import cortex
 from whyflag.integrations.splunk.__main__ import build_app
@@ -68,6 +78,55 @@ def test_the_cortex_flavor_names_a_program_that_can_be_run():
     )
 
 
+def test_cortex_reads_a_log_and_is_never_safe_with_a_part_unread(tmp_path, server):
+    whole = json.dumps({"CommandLine": HARMLESS})
+    for log, level in [(whole, "safe"), (f'{whole}\n{{"Comm', "suspicious"), (SHAPES["wazuh"], "malicious")]:
+        report = analyze(tmp_path, server, dataType="other", data=log)
+        assert report["summary"]["taxonomies"][0]["level"] == level
+
+
+def test_the_analyzer_imports_only_what_its_requirements_install():
+    lines = (CORTEX / "requirements.txt").read_text().splitlines()
+    waiting, installed = [Requirement(line).name for line in lines if line[0] != "#"], {"whyflag"}
+    while waiting:
+        installed.add(canonicalize_name(name := waiting.pop()))
+        needs = map(Requirement, metadata.requires(name) or [])
+        waiting += [each.name for each in needs if not each.marker or each.marker.evaluate({"extra": ""})]
+    others = [
+        module
+        for module, owners in metadata.packages_distributions().items()
+        if module.isidentifier() and not installed.intersection(map(canonicalize_name, owners))
+    ]
+    assert "torch" in others
+    hidden = f"import sys; sys.modules.update(dict.fromkeys({others}))"
+    subprocess.run(
+        [sys.executable, "-c", f"{hidden}; import whyflag.integrations.cortex.analyzer"], check=True
+    )
+
+
+def test_cortex_trusts_the_authority_that_it_is_given(tmp_path, server, monkeypatch):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    authority.issue_cert("127.0.0.1").configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+    key = {"Authorization": "Bearer new-key"}
+    answer = httpx.post(f"{server.url}/triage", content=CRADLE, headers=key).content
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(answer), answer))
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as front:
+        front.socket = context.wrap_socket(front.socket, server_side=True)
+        threading.Thread(target=front.serve_forever, daemon=True).start()
+        secured = SimpleNamespace(url=f"https://127.0.0.1:{front.server_port}")
+        refused = analyze(tmp_path, secured, dataType="other", data=CRADLE)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+        trusted = analyze(tmp_path, secured, dataType="other", data=CRADLE)
+        front.shutdown()
+    assert ("CERTIFICATE_VERIFY_FAILED" in refused["errorMessage"], trusted["success"]) == (True, True)
+
+
 def splunk_search(folder, server, rows, key="new-key"):
     """Speaks Splunk's chunked protocol to the packaged app, in a Python that has no site packages."""
     build_app(folder / "app.tgz")
@@ -87,11 +146,11 @@ def splunk_search(folder, server, rows, key="new-key"):
     }
     search |= {"earliest_time": "0", "latest_time": "0", "search": "", "sid": "1"}
     sent = b""
-    for metadata, body in [
+    for header, body in [
         ({"action": "getinfo", "preview": False, "searchinfo": search}, ""),
         ({"action": "execute", "finished": True}, table.getvalue()),
     ]:
-        parts = json.dumps(metadata).encode(), body.encode()
+        parts = json.dumps(header).encode(), body.encode()
         sent += b"chunked 1.0,%d,%d\n%s%s" % (*map(len, parts), *parts)
     command = [sys.executable, "-I", "-S", folder / "whyflag/bin/whyflag_command.py"]
     finished = subprocess.run(command, input=sent, capture_output=True)
@@ -109,6 +168,12 @@ def test_splunk_joins_parts_and_keeps_fields_after_an_empty_row(tmp_path, server
     assert [(row["whyflag_verdict"], row["whyflag_spans"].split("\n")) for row in parts] == [
         ("malicious", highlights)
     ] * 3
+
+
+@pytest.mark.parametrize("shape", ["splunk-xml", "splunk-classic"])
+def test_splunk_reads_the_raw_event(tmp_path, server, shape):
+    (row,) = splunk_search(tmp_path, server, [json.loads(SHAPES[shape])["result"]])
+    assert (row["whyflag_verdict"], row["whyflag_warnings"]) == ("malicious", "")
 
 
 def test_a_splunk_row_says_when_the_service_refused(tmp_path, server):

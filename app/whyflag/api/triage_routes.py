@@ -42,12 +42,12 @@ async def triage(request: Request) -> Response:
     explainer.check(asked.options())
     header = content_type(request)
     boundary = (header.boundary or "") if header.kind == "multipart/form-data" else None
-    uses_context, most = service.registry.knowledge.uses_context, service.settings.max_event_records
+    context_key, most = service.registry.knowledge.context_key, service.settings.max_event_records
     size = _size(len(request.scope[BODY]))
     if size == Size.SMALL and GZIP in request.scope[BODY]:  # it can unpack to a thousand times as much
         size = Size.LARGE
     upload = await pool.run(
-        caller, partial(parse_upload, asked, boundary, uses_context, most, request.scope.pop(BODY)), size
+        caller, partial(parse_upload, asked, boundary, context_key, most, request.scope.pop(BODY)), size
     )
     results = await answers_to(request, Parsed(asked.model, None, upload.items))
     answers = [each.json if isinstance(each, Answer) else each for each in results]

@@ -11,6 +11,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File
 
 from whyflag.api.bodies import TriageOptions
+from whyflag.behaviours.event_conditions import ContextKey
 from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
 from whyflag.limits import MAX_UPLOADED_FILES
 from whyflag.logs.scripts import Script
@@ -33,10 +34,10 @@ class Upload:
 
 
 def parse_upload(
-    asked: TriageOptions, boundary: str | None, uses_context: bool, most: int, body: bytes
+    asked: TriageOptions, boundary: str | None, context_key: ContextKey, most: int, body: bytes
 ) -> Upload:
     files = [(asked.name, body)] if boundary is None else _files(boundary, body)
-    upload = Upload(Intake(uses_context), [], [])
+    upload = Upload(Intake(context_key), [], [])
     sources = [Source(name[:_LONGEST_NAME], partial(io.BytesIO, content)) for name, content in files]
     for script in upload.intake.distinct_scripts(sources, asked.input):
         if len(upload.scripts) == most:

@@ -8,6 +8,7 @@ from whyflag.behaviours.knowledge import LANGUAGE
 from whyflag.behaviours.rules import LIBRARY, LoadedRule, RuleSet, read_rules
 from whyflag.behaviours.yaml_files import YamlFile, yaml_files
 from whyflag.errors import RulesError
+from whyflag.schema import Context
 from whyflag.text.languages import read_document
 
 # In a long script only some lines are parsed, so each example is tried in one too.
@@ -36,6 +37,7 @@ def check_rules(folder: Path | None, attack: Path | None = None) -> tuple[int, l
 
 def _failed_examples(loaded: LoadedRule) -> Iterator[str]:
     rule, alone = loaded.rule, RuleSet([loaded])
+    context = Context(parent=next(iter(rule.parent), None), user=next(iter(rule.user), None))
     if not rule.must_match or not rule.must_not_match:
         yield "needs an example in both must_match and must_not_match"
     for examples, is_wanted in ((rule.must_match, True), (rule.must_not_match, False)):
@@ -46,7 +48,7 @@ def _failed_examples(loaded: LoadedRule) -> Iterator[str]:
                 if document.is_command_line
                 else [document, read_document(_PADDING + example, LANGUAGE)]
             )
-            if any(bool(alone.behaviours(each)[0]) != is_wanted for each in documents):
+            if any(bool(alone.behaviours(each, context)[0]) != is_wanted for each in documents):
                 yield f"{'misses' if is_wanted else 'wrongly matches'}: {example}"
 
 

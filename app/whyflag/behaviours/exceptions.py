@@ -1,16 +1,15 @@
 """A team's exceptions: texts, or single behaviours in them, that it knows to be harmless."""
 
 import hashlib
-import ntpath
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from whyflag.behaviours.conditions import as_list
+from whyflag.behaviours.event_conditions import fits
 from whyflag.behaviours.near_copies import Original
 from whyflag.behaviours.rules import Identifier, Texts
 from whyflag.behaviours.yaml_files import Strict, Versioned, YamlFile, text_of
@@ -64,9 +63,9 @@ class Excepted:
             not self.is_expired
             and (bool(covered) or not own.behaviour)
             and (not own.sha256 or any(each.lower() in digests for each in own.sha256))
-            and _fits(own.host, context.host)
-            and _fits(own.path, context.path)
-            and _fits(own.parent, context.parent, by_name_too=True)
+            and fits(tuple(own.host), context.host)
+            and fits(tuple(own.path), context.path)
+            and fits(tuple(own.parent), context.parent, by_name_too=True)
             and (self.original is None or self.original.is_copied_by(document))
         )
         expires = own.expires.isoformat() if own.expires else None
@@ -96,13 +95,3 @@ def read_exceptions(
             original = Original.of(read(text)) if path else None
             found[each.id] = Excepted(each, original, hashlib.sha256(text.encode()).hexdigest())
     return list(found.values())
-
-
-def _fits(patterns: list[str], value: str | None, by_name_too: bool = False) -> bool:
-    """In any letter case, with either slash. `..` is resolved first, or it could leave an excepted folder."""
-    if not patterns or not value:
-        return not patterns
-    path = ntpath.normpath(value).lower()
-    spellings = [path, ntpath.basename(path)] if by_name_too else [path]
-    wildcards = [ntpath.normpath(each).lower().replace("[", "[[]") for each in patterns]
-    return any(fnmatchcase(spelling, each) for spelling in spellings for each in wildcards)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from whyflag.behaviours.event_conditions import ContextKey
 from whyflag.behaviours.exceptions import read_exceptions
 from whyflag.behaviours.rules import LIBRARY, LoadedRule, RuleSet, read_rules
 from whyflag.behaviours.sigma_files import read_sigma
@@ -33,6 +34,7 @@ class Knowledge:
         self.sigma = (
             read_sigma(settings.sigma_dir, settings.sigma_level) if settings.sigma_dir else SigmaRules()
         )
+        self.context_key = context_key(settings)
         self.ids = [
             *(each.rule.id for each in self.rules.rules),
             *(each.behaviour.id for each in self.sigma.rules),
@@ -44,10 +46,6 @@ class Knowledge:
             each.original_sha256 for each in self.exceptions
         ]
         self.digest = _digest([library_digest, self.sigma.digest, *texts])
-
-    @property
-    def uses_context(self) -> bool:
-        return bool(self.exceptions or self.sigma.rules)
 
     @property
     def info(self) -> RulesInfo:
@@ -76,7 +74,7 @@ class Knowledge:
         return replace(document, behaviours=behaviours, exceptions=applied)
 
     def _with_behaviours(self, document: Document, context: Context) -> Document:
-        found, is_complete = self.rules.behaviours(document)
+        found, is_complete = self.rules.behaviours(document, context)
         from_sigma, is_sigma_complete = self.sigma.behaviours(document, context)
         found += from_sigma
         found.sort(
@@ -84,6 +82,12 @@ class Knowledge:
         )
         unread = document.unread if (is_complete and is_sigma_complete) or document.unread else [RULES_LIMIT]
         return replace(document, behaviours=found, unread=unread)
+
+
+def context_key(settings: Settings) -> ContextKey:
+    rules = [*shipped_rules()[0], *read_rules(_files(settings.rules_dir), "team")]
+    conditions = [each.rule.event for each in rules if each.rule.parent or each.rule.user]
+    return ContextKey(conditions, has_other_uses=bool(settings.exceptions or settings.sigma_dir))
 
 
 @cache

@@ -9,9 +9,10 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator, Field, field_validator
 
 from whyflag.behaviours.conditions import MANY, Condition, Place, Scene, as_list
+from whyflag.behaviours.event_conditions import EventCondition
 from whyflag.behaviours.patterns import Vocabulary
 from whyflag.behaviours.yaml_files import Strict, Versioned, YamlFile
-from whyflag.schema import Behaviour, Match, Severity
+from whyflag.schema import Behaviour, Context, Match, Severity
 from whyflag.text.actions import Wanted
 from whyflag.text.document import SUBMITTED, Document
 from whyflag.text.positions import lines_and_columns
@@ -36,6 +37,8 @@ class Rule(Strict):
     ] = []
     author: str | None = None
     replaces: Texts = []  # rules that say less, and are left out where this one matches
+    parent: Texts = []  # with either of these, it holds only in an event that fits
+    user: Texts = []
     match: Condition
     must_match: Texts = []
     must_not_match: Texts = []
@@ -46,6 +49,10 @@ class Rule(Strict):
         if condition.subject == "not":
             raise ValueError("`not` stands only in `all`, beside another condition")
         return condition
+
+    @property
+    def event(self) -> EventCondition:
+        return EventCondition(tuple(self.parent), tuple(self.user))
 
 
 class _RuleFile(Versioned):
@@ -84,7 +91,7 @@ class RuleSet:
             (key, max(re.split(r"[\W_]", key), key=len)) for key in self._by_anchor if key[0] == "*"
         ]
 
-    def behaviours(self, document: Document) -> tuple[list[Behaviour], bool]:
+    def behaviours(self, document: Document, context: Context) -> tuple[list[Behaviour], bool]:
         """Also whether all the code that could match was read. Only lines with a rule's words are parsed."""
         vocabulary = Vocabulary(document.searchable_text(document))
         words = " ".join(vocabulary.words)
@@ -95,6 +102,8 @@ class RuleSet:
         numbers = set(self._unanchored).union(*map(self._by_anchor.__getitem__, anchors))
         candidates, terms = [], dict[str, int | None]()
         for loaded in map(self.rules.__getitem__, sorted(numbers)):
+            if (loaded.rule.parent or loaded.rule.user) and not loaded.rule.event.holds(context):
+                continue
             if (own := loaded.rule.match.terms_to_find(document, vocabulary)) is not None:
                 candidates.append(loaded)
                 # An everyday behaviour is not worth parsing all of a long script for.

@@ -17,6 +17,7 @@ from typing import BinaryIO, cast
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
+from whyflag.behaviours.knowledge import context_key
 from whyflag.cli.explain import add_input_arguments, listed_files
 from whyflag.cli.inputs import Item, location_of, name_of, opened
 from whyflag.cli.local_model import LocalModel
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings, files = read_settings(), [unless_other_kind(each) for each in listed_files(arguments)]
-    intake = Intake(uses_context=bool(settings.exceptions or settings.sigma_dir))
+    intake = Intake(context_key(settings))
     intake.passed_over = [
         PassedOver(source=name_of(each.path), cause=each.passed_over) for each in files if each.passed_over
     ]

@@ -22,6 +22,7 @@ _LONG_NAMESPACE = re.compile(
 # They cross the parser as private characters of plane 16.
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PLANE_16 = 0x100000
+_SHIFTED_CR = "\U0010000d"
 _SHIFTED = re.compile("[\U00100000-\U0010001f\U0010d800-\U0010dfff\U0010fffe\U0010ffff]")
 _REFERENCE = re.compile(r"&#(?:x([0-9A-Fa-f]{1,4})|([0-9]{1,5}));")
 
@@ -37,7 +38,7 @@ def event_fields(xml: str) -> dict[str, object]:
     # XML turns CRLF into LF, and a part can end between the two; so each CR crosses as a private character.
     body = _REFERENCE.sub(_resolved_if_forbidden, _DECLARATION.sub("", xml))
     body = re.sub(
-        r"(<Data\b[^<>]*+>)([^<]++)", lambda data: data[1] + data[2].replace("\r", "\U0010000d"), body
+        r"(<Data\b[^<>]*+>)([^<]++)", lambda data: data[1] + data[2].replace("\r", _SHIFTED_CR), body
     )
     fields: dict[str, object] = {}
     unnamed: list[str] = []
@@ -65,7 +66,7 @@ def _parsed(body: str) -> Element:
         return fromstring(body)
     except ParseError as error:
         if _FOLDING_MARK.search(body):
-            escaped = _VIEWED_VALUE.sub(lambda data: data[1] + escape(data[2]), body)
+            escaped = _VIEWED_VALUE.sub(lambda data: data[1] + escape(data[2], {"\r": _SHIFTED_CR}), body)
             return _parsed(_FOLDING_MARK.sub(lambda mark: mark[0].lstrip(" -+"), escaped))
         raise InvalidInputError(f"the XML is not well formed at line {error.position[0]}") from None
 

@@ -51,7 +51,7 @@ def host_details(text: str) -> HostDetails:
             return HostDetails(user=user)
         start = settings[min(after_id[:1] or programs[:1])].start(2)
     later = [each for each in settings if each.start() > start]
-    ends = [each.start() for each in _ENGINE_LABEL.finditer(text, start)][-1:]
+    ends = [each.start() for each in _ENGINE_LABEL.finditer(text, start)][-1:] if label else []
     ends = ends or [each.start() for each in later if _VERSION.fullmatch(each[2])][-1:]
     end = (ends or [each.start() for each in later] or [len(text)])[0]
     command = ""

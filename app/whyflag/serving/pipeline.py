@@ -122,8 +122,8 @@ class _Pipeline:
                 return await self._write(submission, document, finding, cached=True)
             if spare is None:
                 return None
-        # A team's exceptions and Sigma rules can make the same text's document differ with its origin.
-        origin = submission.origin[:2] if service.registry.knowledge.uses_context else None
+        # Rules and exceptions can make the same text's document differ with its origin.
+        origin = service.registry.knowledge.context_key(*submission.origin[:2])
         found = await service.in_progress.run((entry.key, spare, origin), partial(self._find, entry, spare))
         if found is None:
             return None

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
+from whyflag.behaviours.event_conditions import ContextKey
 from whyflag.errors import DamageError, NoScriptError, UnknownRecordError, WhyflagError
 from whyflag.logs.files import read_file
 from whyflag.logs.scripts import BadRecords, Entry, Script, joined
@@ -40,10 +41,8 @@ class _FileCounts:
 
 
 class Intake:
-    """With `uses_context`, one text is judged again for each host, user and program."""
-
-    def __init__(self, uses_context: bool) -> None:
-        self._uses_context = uses_context
+    def __init__(self, context_key: ContextKey) -> None:
+        self._context_key = context_key
         self.seen: dict[bytes, Sightings | Counter] = {}
         self.passed_over: list[PassedOver] = []
         self.problems: list[Problem] = []
@@ -70,12 +69,7 @@ class Intake:
             self.problem(source, None, "no record has a field that whyflag knows; see docs/logs.md")
 
     def key_of(self, script: Script) -> bytes:
-        context = (
-            script.context.model_copy(update={"time": None, "record_id": None})
-            if self._uses_context
-            else None
-        )
-        rest = repr((script.missing, context, script.file_sha256 if self._uses_context else None))
+        rest = repr((script.missing, self._context_key(script.context, script.file_sha256)))
         return hashlib.sha256(f"{rest}\0{script.text}".encode(errors="surrogatepass")).digest()
 
     def problem(self, source: str, place: str | None, cause: str) -> None:

@@ -26,7 +26,7 @@ def text_report(triage: Triage, colour: bool) -> str:
 
 
 def _details(finding: Finding) -> list[tuple[str, str]]:
-    code = " ".join(finding.text[: 4 * _LONGEST_CODE].split())
+    code = " ".join(finding.text[: 4 * _LONGEST_CODE].strip().replace("\n", " \\n ").split())
     shown = finding.behaviours[:_MOST_BEHAVIOURS]
     lines = [(RED if each.is_decisive else "", f"{each.severity}: {title_of(each)}") for each in shown]
     if more := len(finding.behaviours) - len(shown):

@@ -929,3 +929,21 @@ rules:
       uses: it_browseforfile*|it_rebrowseforfile*
     must_match: msdt /id PCWDiagnostic /param IT_BrowseForFile=a
     must_not_match: msdt /id PCWDiagnostic
+
+  - id: code-under-false-ending
+    name: Runs a script or library that is named as a document or picture
+    description: The false ending gets it past filters and people.
+    severity: high
+    attack: [T1036.008]
+    replaces: [rundll32-dll, run-script-host]
+    match:
+      any:
+        - command: rundll32
+          with: ['*.jpg,*|*.png,*|*.gif,*|*.bmp,*|*.txt,*|*.log,*|*.pdf,*|*.dat,*|*.ico,*']
+          without: '*.dll'
+        - command: regsvr32
+          with: '*.jpg|*.png|*.gif|*.bmp|*.txt|*.log|*.pdf|*.dat|*.ico'
+        - command: wscript|cscript
+          with: ['*e:vbs*|*e:jscript*', '*.jpg|*.png|*.gif|*.txt|*.log|*.pdf|*.dat|*.ico|*.tmp']
+    must_match: ['rundll32 C:\Temp\a.png,Start', wscript //e:vbscript a.txt]
+    must_not_match: ['rundll32 shimgvw.dll,ImageView_Fullscreen a.png', cscript a.vbs a.txt]

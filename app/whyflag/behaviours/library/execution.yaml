@@ -341,3 +341,38 @@ rules:
       - Invoke-Empire
       - function Invoke-PowerShellTcp { }
     must_not_match: Select-String -Path a.log -Pattern 'Invoke-Empire'
+
+  - id: shell-from-document
+    name: Starts a shell or script host from a document's program
+    description: A macro or an exploit in a document does this. Ordinary documents do not.
+    severity: high
+    attack: [T1204.002]
+    parent: [winword.exe, excel.exe, powerpnt.exe, onenote.exe, mspub.exe, msaccess.exe, visio.exe,
+      eqnedt32.exe, acrord32.exe, acrobat.exe, wordpad.exe]
+    match:
+      command: cmd|powershell|pwsh|wscript|cscript|mshta|regsvr32|certutil|bitsadmin
+    must_match: cmd /c dir
+    must_not_match: splwow64.exe 8192
+
+  - id: script-from-drop-folder
+    name: Runs a Windows script from a temporary or public folder
+    description: Attachments and downloads are opened from there. Installed software seldom is.
+    severity: high
+    attack: [T1059.005, T1204.002]
+    replaces: [run-script-host, mshta-local]
+    match:
+      command: wscript|cscript|mshta
+      with: \appdata\local\temp\|\users\public\|\temporary internet files\|\inetcache\|\$recycle.bin\
+    must_match: wscript C:\Users\Public\a.vbs
+    must_not_match: cscript C:\Windows\System32\slmgr.vbs /dli
+
+  - id: run-from-shadow-copy
+    name: Runs or schedules a program inside a shadow copy
+    description: The file can then be deleted from the disk, and scanners do not look there.
+    severity: high
+    attack: [T1564]
+    match:
+      command: schtasks|sc|wmic|start-process|new-service
+      with: harddiskvolumeshadowcopy*.exe
+    must_match: wmic process call create \\?\GLOBALROOT\Device\HarddiskVolumeShadowCopy1\a.exe
+    must_not_match: wmic shadowcopy list

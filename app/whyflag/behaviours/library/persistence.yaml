@@ -439,3 +439,37 @@ rules:
           with: domain admins|enterprise admins
     must_match: net group "Domain Admins" example /add /domain
     must_not_match: net group "Domain Admins" /domain
+
+  - id: shell-from-web-server
+    name: Starts a shell from a web server
+    description: This is how a web shell runs its commands.
+    severity: high
+    attack: [T1505.003]
+    parent: [w3wp.exe, httpd.exe, nginx.exe, php-cgi.exe, 'tomcat*.exe', umworkerprocess.exe]
+    match:
+      command: cmd|powershell|pwsh|wscript|cscript|mshta
+    must_match: cmd /c dir
+    must_not_match: splwow64.exe 8192
+
+  - id: shell-from-database
+    name: Starts a shell from a database server
+    description: Whoever has a database login, or an injection, runs commands this way.
+    severity: high
+    attack: [T1505.001]
+    parent: [sqlservr.exe, mysqld.exe]
+    match:
+      command: cmd|powershell|pwsh|wscript|cscript|mshta
+    must_match: cmd /c dir
+    must_not_match: splwow64.exe 8192
+
+  - id: shell-from-logon-screen
+    name: Starts a shell from a program of the logon screen
+    description: A replaced accessibility tool gives a SYSTEM shell with no password.
+    severity: high
+    attack: [T1546.008]
+    parent: [sethc.exe, utilman.exe, osk.exe, magnify.exe, narrator.exe, displayswitch.exe, atbroker.exe,
+      winlogon.exe, logonui.exe]
+    match:
+      command: cmd|powershell|pwsh|wscript|cscript|mshta
+    must_match: cmd /c dir
+    must_not_match: splwow64.exe 8192

@@ -155,3 +155,50 @@ rules:
         - registry: grouppolicyrefreshtime*
     must_match: New-GPLink -Name Example -Target $ou
     must_not_match: Get-GPO -All
+
+  - id: shell-from-elevating-program
+    name: Starts a shell from a program that Windows elevates silently
+    description: These programs start no shell by themselves, so one was probably hijacked to bypass UAC.
+    severity: high
+    attack: [T1548.002]
+    parent: [eventvwr.exe, fodhelper.exe, computerdefaults.exe, sdclt.exe, wsreset.exe, changepk.exe, slui.exe,
+      sysprep.exe, cliconfg.exe, consent.exe]
+    match:
+      command: cmd|powershell|pwsh|wscript|cscript|mshta
+    must_match: cmd /c dir
+    must_not_match: splwow64.exe 8192
+
+  - id: shell-from-unlikely-program
+    name: Starts a shell from a program that never needs one
+    description: Code was probably injected into that program, or loaded by it.
+    severity: high
+    attack: [T1055]
+    parent: [lsass.exe, smss.exe, csrss.exe, wininit.exe, spoolsv.exe, searchindexer.exe, notepad.exe, calc.exe,
+      mspaint.exe]
+    match:
+      command: cmd|powershell|pwsh|wscript|cscript|mshta
+    must_match: cmd /c dir
+    must_not_match: splwow64.exe 8192
+
+  - id: whoami-as-system
+    name: Asks who it is while running as SYSTEM
+    description: An intruder checks this after gaining privileges. A service has no need to.
+    severity: high
+    attack: [T1033]
+    replaces: [current-user]
+    user: '*\system'
+    match:
+      command: whoami
+    must_match: whoami
+    must_not_match: hostname
+
+  - id: write-to-pipe-for-token
+    name: Has a shell write to a named pipe
+    description: Run as a service, this lets the pipe's owner take its SYSTEM token.
+    severity: high
+    attack: [T1134.001]
+    match:
+      command: cmd
+      with: echo *> \\.\pipe\*|echo *>\\.\pipe\*
+    must_match: cmd /c "echo abc > \\.\pipe\abc"
+    must_not_match: cmd /c "echo abc > abc.txt"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import json
+import re
 import sys
 import time
 import urllib.error
@@ -18,7 +19,9 @@ sys.path.insert(0, str(APP / "lib"))
 from splunklib.searchcommands import Configuration, Option, StreamingCommand, dispatch, validators  # noqa: E402
 
 _PART_FIELDS = ("MessageNumber", "MessageTotal", "ScriptBlockId", "Computer", "ComputerName", "host")
-_CONTEXT_FIELDS = ("Path", "Image", "ParentImage", "User")  # for a team's exceptions and Sigma rules
+_CONTEXT_FIELDS = ("Path", "Image", "ParentImage", "User")  # for rules and exceptions
+_URGENCY = ("benign", "inconclusive", "suspicious", "malicious")
+_BLOCK_ID = re.compile(r"(?:ScriptBlockId['\"]>|ScriptBlock ?ID ?: )\{?([0-9a-f-]{36})", re.IGNORECASE)
 _OUTPUT = (
     *("verdict", "summary", "behaviours", "attack", "reasons", "label", "score"),
     *("spans", "decoded_spans", "indicators", "other_indicators", "warnings", "error"),
@@ -42,31 +45,45 @@ class WhyflagCommand(StreamingCommand):  # type: ignore[misc]
                 results = _explain([events[number] for number in batch], self.model)
             except (OSError, ValueError) as error:
                 results = [{"records": range(len(batch)), "error": {"message": str(error)}}]
-            outputs.update(
-                (batch[record], _output(result)) for result in results for record in result["records"]
-            )
+            for result in sorted(results, key=_urgency):  # of a row's scripts, the most urgent stays
+                outputs.update((batch[record], _output(result)) for record in result["records"])
         for number, row in enumerate(rows):
             for name in _OUTPUT:  # a field that the first row lacks would vanish from every row
                 self.add_field(row, f"whyflag_{name}", outputs[number].get(name, ""))
             yield row
 
     def _event(self, row: dict[str, Any]) -> dict[str, Any]:
+        """By default the whole row: `_raw` is right where a field is still escaped, or cut."""
+        if self.field == "ScriptBlockText":
+            return {name: value for name, value in row.items() if value and not name.startswith("whyflag_")}
         text = row.get(self.field) or ""
         parts = {name: row[name] for name in _PART_FIELDS + _CONTEXT_FIELDS if row.get(name)}
+        parts["sourcetype"] = row.get("sourcetype", "")
+        if self.field in ("_raw", "Message"):
+            return {**parts, self.field: text}
         return {**parts, "ScriptBlockText": "\n".join(text) if isinstance(text, list) else text}
+
+
+def _urgency(result: dict[str, Any]) -> int:
+    return _URGENCY.index(result["verdict"]) if result.get("verdict") in _URGENCY else 1
+
+
+def _block_id(event: dict[str, Any]) -> str:
+    in_text = _BLOCK_ID.findall(str(event.get("_raw") or event.get("Message")))
+    return str(event.get("ScriptBlockId") or "".join(in_text[-1:]))
 
 
 def _batches(events: list[dict[str, Any]]) -> Iterator[list[int]]:
     """Row numbers for each request, with the parts of a script in the same one."""
     scripts: dict[object, list[int]] = {}
     for number, event in enumerate(events):
-        scripts.setdefault(str(event.get("ScriptBlockId", "")) or number, []).append(number)
+        scripts.setdefault(_block_id(event) or number, []).append(number)
     batch: list[int] = []
     count = size = 0
     for numbers in scripts.values():
         # One id can come from many hosts, so each first part may be a script of its own.
         own_count = max(1, sum(str(events[each].get("MessageNumber", 1)) == "1" for each in numbers))
-        own_size = sum(len(events[each]["ScriptBlockText"]) for each in numbers)
+        own_size = sum(len(str(events[each])) for each in numbers)
         if batch and (count + own_count > _SCRIPTS_PER_REQUEST or size + own_size > _CHARACTERS_PER_REQUEST):
             yield batch
             batch, count, size = [], 0, 0

@@ -1,0 +1,116 @@
+"""Files, whole and damaged."""
+
+import io
+import json
+from functools import partial
+
+import pytest
+
+from tests.events import as_xml
+from tests.evtx_file import event_log
+from tests.log_shapes import CONTEXT, FILES, LOGGED, SHAPES, message
+from tests.support import CRADLE, HARMLESS
+from whyflag.behaviours.event_conditions import ContextKey
+from whyflag.logs.formats.recognise import log_format
+from whyflag.triage.intake import Intake, Source
+
+ROWS = [{"CommandLine": name, "Computer": "h"} for name in ("a.exe", "b.exe", "c.exe")]
+LINES = [json.dumps(row) for row in ROWS]
+EVTX, HEADER, CHUNK = event_log(ROWS[:1], ROWS[1:2], ROWS[2:]), 4096, 65_536
+TABLE = {
+    "tables": [{"columns": [{"name": "CommandLine"}], "rows": [["a.exe"], ["b.exe"], ["c.exe"]]}],
+    "z": 1,
+}
+
+
+def read(name, content):
+    data, intake = content.encode() if isinstance(content, str) else content, Intake(ContextKey())
+    return list(intake.distinct_scripts([Source(name, partial(io.BytesIO, data))])), intake.problems
+
+
+@pytest.fixture(params=[7, 1_000_000], ids=["small-reads", "one-read"])
+def any_buffer(request, monkeypatch):
+    monkeypatch.setattr("whyflag.logs.formats.buffer._BLOCK", request.param)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_shape_gives_the_same_text_and_context(name, any_buffer):
+    (script,), problems = read(name, FILES[name])
+    assert (script.text, script.missing, problems) == (LOGGED, (), [])
+    assert script.context.model_dump(include=set(CONTEXT)) == CONTEXT
+
+
+SOUND = {
+    "wrapped.json": json.dumps({"took": 1, "hits": {"total": {"n": 3}, "hits": ROWS}, "more": False}),
+    "table.json": json.dumps(TABLE),
+    "general.txt": "\r\n".join(message(row["CommandLine"]) for row in ROWS),
+    "viewer.csv": "Ebene,Quelle\r\n" + "".join(f'5,a,"{message(row["CommandLine"])}"\r\n' for row in ROWS),
+    "twice.csv": "CommandLine\na.exe\nb.exe\nCommandLine\nc.exe\n",
+    "whole.evtx": EVTX,
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_file_gives_every_record(name, any_buffer):
+    scripts, problems = read(name, SOUND[name])
+    assert ([each.text for each in scripts], problems) == (["a.exe", "b.exe", "c.exe"], [])
+
+
+DAMAGED = {
+    "last-line.jsonl": ("\n".join(LINES)[:-9], "ab", "line 3"),
+    "middle-line.jsonl": ("\n".join([LINES[0], LINES[1][:18], LINES[2]]), "ac", "line 2"),
+    "one-line.json": (json.dumps({"results": ROWS}).replace('"b.exe"', "b"), "ac", "line 1"),
+    "indented.json": (json.dumps(ROWS, indent=1)[:-20], "ab", "line 10"),
+    "cut.xml": (as_xml("a", 1, 1) + "\n" + as_xml("b", 1, 1)[:-30] + as_xml("c", 1, 1), "ac", "line 2"),
+    "quote.csv": ('CommandLine,Computer\na,h\n"b"b,h\nc,h', "ac", "line 3"),
+    "in-a-record.evtx": (event_log(ROWS)[: HEADER + 1100], "ab", "chunk 1, at byte 4,096"),
+    "at-a-chunk.evtx": (EVTX[: HEADER + 2 * CHUNK], "ab", "chunk 3, at byte 135,168"),
+    "bad-chunk.evtx": (
+        EVTX[: HEADER + CHUNK] + b"x" * CHUNK + EVTX[-CHUNK:],
+        "ac",
+        "chunk 2, at byte 69,632",
+    ),
+    "blank-chunk.evtx": (
+        EVTX[: HEADER + CHUNK] + bytes(CHUNK) + EVTX[-CHUNK:],
+        "ac",
+        "chunk 2, at byte 69,632",
+    ),
+    "no-text.jsonl": (f'{LINES[0]}\n{{"EventID": 4104}}', "a", "record 2, at line 2"),
+    "unknown.json": (json.dumps({"code": CRADLE}), "", None),
+    "unknown.log": (f"CEF:0|a|b|1|4104|c|5|cs1=# note {CRADLE}", "", None),
+    "archive.zip": (b"PK\x03\x04abc", "", None),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_damage_is_placed_and_the_sound_records_are_read(name, any_buffer):
+    content, sound, place = DAMAGED[name]
+    scripts, problems = read(name, content)
+    assert ("".join(each.text[0] for each in scripts), [each.place for each in problems]) == (sound, [place])
+
+
+def test_a_large_export_gives_its_first_script_before_it_is_all_read(monkeypatch):
+    monkeypatch.setattr("whyflag.logs.scripts._WINDOW_CHARACTERS", 100_000)
+    stream = io.BytesIO(json.dumps({"results": [{"CommandLine": "a" * 1000}] * 10_000}).encode())
+    scripts = Intake(ContextKey()).distinct_scripts([Source("big.log", lambda: stream)])
+    assert (next(scripts).text, stream.tell() < 3_000_000) == ("a" * 1000, True)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "$filter = @{\nLogName = 'Security'\nEventID = 4104\nLevel = 1\n}",
+        "[CmdletBinding()]\nparam($CommandLine)",
+        "<# Event #>\nGet-Date",
+        f"{CRADLE} # Scriptblock (1 of 1):\nGet-Date",
+        f"{CRADLE}\nMessage,Id\n1,2",
+    ],
+)
+def test_a_script_that_speaks_of_logs_is_no_log(script):
+    assert log_format(script) is None
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_log_that_is_sent_as_a_script_is_never_benign(powershell, shape):
+    result = powershell.explain(SHAPES[shape].replace(CRADLE, HARMLESS))
+    assert (result.verdict != "benign", result.warnings[0].code) == (True, "log_export")

@@ -1,0 +1,150 @@
+import csv
+import io
+import json
+
+import pytest
+
+from tests.events import as_xml
+from tests.evtx_file import event_log
+from tests.log_shapes import CONTEXT, FILES, LOGGED
+from tests.support import CRADLE, HARMLESS
+from whyflag.cli.main import main
+from whyflag.client import Client
+
+HOSTILE = f"=1+1; echo '<img src=x> \x1b[2J \u202e'; {CRADLE}"
+
+
+def log(*commands, **fields):
+    return "\n".join(json.dumps({"CommandLine": each, **fields}) for each in commands)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, form="json", *options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        code, output = main(["triage", ".", "--format", form, *options]), capsys.readouterr().out
+        return code, json.loads(output) if form in ("json", "sarif") else output
+
+    return run
+
+
+def test_the_route_and_the_command_give_one_answer_for_every_shape(run, server):
+    code, here = run(FILES)
+    with Client(server.url, "new-key") as client:
+        there = client.triage(dict(sorted(FILES.items()))).model_dump(mode="json")
+    (finding,) = here["findings"]
+    assert (code, finding["text"], finding["verdict"], finding["count"]) == (
+        1,
+        LOGGED,
+        "malicious",
+        len(FILES),
+    )
+    assert all(each | CONTEXT == each for each in finding["events"])
+    assert here["summary"] == there["summary"]
+    assert all(finding[name] == there["findings"][0][name] for name in ("text", "events", "behaviours"))
+
+
+def test_findings_are_ranked_and_near_copies_keep_their_indicators(run):
+    copy = CRADLE.replace("192.0.2.7", "192.0.2.8")
+    files = {
+        "a.xml": as_xml(HARMLESS, 1, 3),
+        "b.jsonl": log(
+            "wevtutil cl Security", HARMLESS, CRADLE, Computer="b", UtcTime="2026-01-02 00:00:00.5"
+        ),
+        "c.jsonl": log(copy, CRADLE, Computer="c", User="u", UtcTime="2026-01-02 00:00:00"),
+    }
+    _, triage = run(files)
+    first = triage["findings"][0]
+    assert [each["verdict"] for each in triage["findings"]] == ["malicious", "suspicious", "inconclusive"]
+    assert (first["count"], first["hosts"], first["users"]) == (3, ["b", "c"], ["u"])
+    assert (first["first_time"], first["last_time"]) == (
+        "2026-01-02T00:00:00Z",
+        "2026-01-02T00:00:00.500000Z",
+    )
+    assert [each["text"] for each in first["near_copies"]] == [copy]
+    assert "192.0.2.8" in [each["value"] for each in first["near_copy_indicators"]]
+    assert triage["summary"]["verdicts"] == {"malicious": 3, "suspicious": 1, "inconclusive": 1, "benign": 1}
+    assert run(files, "json", "--with-benign")[1]["findings"][-1]["text"] == HARMLESS
+
+
+def test_one_text_is_judged_by_the_program_that_started_it(run):
+    parents = {name: log("cmd /c dir", ParentImage=f"C:\\{name}") for name in ("explorer.exe", "WINWORD.EXE")}
+    _, triage = run({f"{name}.json": content for name, content in parents.items()})
+    assert [each["source"] for finding in triage["findings"] for each in finding["events"]] == [
+        "WINWORD.EXE.json"
+    ]
+    assert triage["summary"]["verdicts"] == {"suspicious": 1, "benign": 1}
+
+
+def test_parts_are_joined_across_files(run):
+    _, triage = run({"1.xml": as_xml(CRADLE[:9], 1, 2), "2.xml": as_xml(CRADLE[9:], 2, 2)})
+    assert [each["text"] for each in triage["findings"]] == [CRADLE]
+
+
+def test_all_that_is_in_a_folder_is_accounted_for(run, tmp_path):
+    (tmp_path / "linked").symlink_to(tmp_path.parent)
+    quiet = {"quiet.evtx": event_log([{"EventID": "4624"}]), "._b.ps1": b"\0\x05\x16\x07", "a.md": "# Notes"}
+    code, triage = run(quiet)
+    assert (code, triage["summary"]["files_without_scripts"]) == (0, 1)
+    assert [each["source"] for each in triage["summary"]["passed_over"]] == ["._b.ps1", "a.md", "linked"]
+    code, triage = run({"._a.ps1": CRADLE, "__MACOSX/b.ps1": CRADLE, "bad.evtx": "no log"})
+    assert (code, triage["findings"][0]["count"], triage["problems"][0]["source"]) == (3, 2, "bad.evtx")
+
+
+def test_past_its_memory_it_keeps_the_most_urgent_and_says_so(run, monkeypatch):
+    monkeypatch.setattr("whyflag.triage.ranking._MOST_BYTES", 30_000)
+    _, triage = run({"a.jsonl": log("wevtutil cl Security", CRADLE, "wevtutil cl Security")})
+    assert [each["text"] for each in triage["findings"]] == [CRADLE]
+    assert (triage["summary"]["scripts"], "only counted" in triage["problems"][0]["cause"]) == (3, True)
+
+
+@pytest.mark.parametrize("form", ["text", "html", "csv"])
+def test_a_logs_text_stays_text(run, form):
+    _, output = run({"a.jsonl": log(HOSTILE, Computer="@<img src=x>\x1b", UtcTime="2026-01-02")}, form)
+    assert ("U+001B" in output, {"\x1b", "\u202e"} & set(output)) == (True, set())
+    if form == "html":
+        assert "<img" not in output
+        assert all(each in output for each in ("<svg", "Execution</td>", "192[.]0[.]2[.]7", "<i>1</i>"))
+    if form == "csv":
+        (row,) = csv.DictReader(io.StringIO(output.removeprefix("\ufeff")))
+        assert (row["text"][:5], row["hosts"][:2]) == ("'=1+1", "'@")
+
+
+def test_sarif_points_at_the_logs_line_and_describes_its_rule(run):
+    (sarif,) = run({"my log.jsonl": log(HARMLESS, CRADLE, CRADLE)}, "sarif")[1]["runs"]
+    (result,), (rule,) = sarif["results"], sarif["tool"]["driver"]["rules"]
+    place = {"artifactLocation": {"uri": "my%20log.jsonl"}, "region": {"startLine": 2}}
+    assert (result["locations"][0]["physicalLocation"], result["occurrenceCount"]) == (place, 2)
+    assert all(rule[name]["text"] for name in ("shortDescription", "fullDescription", "help"))
+
+
+def test_the_route_takes_bare_bytes_and_refuses_a_cut_form_or_too_many_scripts(client):
+    assert (
+        client.post("/triage?name=a.log", content=log(CRADLE)).json()["findings"][0]["events"][0]["source"]
+        == "a.log"
+    )
+    form = {"Content-Type": "multipart/form-data; boundary=b"}
+    cut = client.post(
+        "/triage", content='--b\r\nContent-Disposition: form-data; name="a"\r\n\r\nGet-', headers=form
+    )
+    many = client.post("/triage", content=log(*map(str, range(4097))))
+    assert (cut.status_code, many.status_code) == (422, 413)
+
+
+def test_every_route_answers_as_the_docs_prefill_it(client):
+    posts = {
+        path: each["post"]
+        for path, each in client.get("/openapi.json").json()["paths"].items()
+        if "post" in each
+    }
+    assert len(posts) == 6
+    for path, operation in posts.items():
+        kind, body = next(iter(operation["requestBody"]["content"].items()))
+        assert not any("default" in each["schema"] for each in operation.get("parameters", []))
+        content = json.dumps(body["example"]) if kind == "application/json" else body["example"]
+        answer = client.post(path.format(name="powershell"), content=content, headers={"Content-Type": kind})
+        assert (answer.status_code, "malicious" in answer.text) == (200, True)
