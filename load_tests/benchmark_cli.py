@@ -11,8 +11,7 @@ import time
 from itertools import cycle
 from pathlib import Path
 
-from load_tests.device_benchmark import varied_scripts
-from load_tests.measure import hardware
+from load_tests.measure import hardware, varied_scripts
 from whyflag.text.examples import read_examples
 
 

@@ -1,36 +1,58 @@
-"""A real server beside the library and the yardstick: `python -m load_tests.benchmark_http`.
-
-WHYFLAG_ENGINE=torch gives the figures of an install with no extras.
-"""
+"""A real server beside the library and the yardstick: `python -m load_tests.benchmark_http [DATA...]`."""
 
 import argparse
 import time
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import torch
 
 import whyflag
-from load_tests.measure import SCRIPT, hardware, median_seconds, report, script_of, yardstick
+from load_tests.measure import (
+    hardware,
+    median_over,
+    median_seconds,
+    report,
+    script_of,
+    scripts_of_4_kb,
+    yardstick,
+)
 from load_tests.processes import Server, whyflag_server
 from load_tests.traffic import Connection, distinct, traffic
+from whyflag.schema import MAX_TEXT_CHARACTERS
 
 
-def one_request(server: Server, rounds: int) -> None:
-    explainer, connection = whyflag.load("powershell"), Connection(server)
-    times = median_seconds(
-        {
-            "HTTP, uncached": lambda: connection.explain(distinct()),
-            "HTTP, cached": partial(connection.explain, SCRIPT),
-            "HTTP, an empty text from the cache": partial(connection.explain, ""),
-            f"library, engine {explainer.engine.name}": partial(explainer.explain, SCRIPT),
-            "yardstick": yardstick(),
-        },
-        rounds,
-    )
-    uncached, _, empty, library, _ = times.values()
-    for name, seconds in times.items():
-        report(name, seconds, uncached)
-    report("HTTP over the library call plus an empty request", uncached, library + empty)
+def one_request(server: Server, texts: list[str]) -> None:
+    connection, fixed = Connection(server), yardstick()
+    work: dict[str, Callable[[str], object]] = {
+        "HTTP, uncached": connection.explain,
+        "HTTP, cached": connection.explain,
+        "library": whyflag.load("powershell").explain,
+        "yardstick": lambda _: fixed(),
+    }
+    for name, seconds in (times := median_over(work, texts)).items():
+        report(name, seconds, times["HTTP, uncached"])
+
+
+def scaling(server: Server, texts: list[str], largest: int) -> None:
+    """The scripts end to end, so that a longer text keeps bringing new words and layers."""
+    connection, whole = Connection(server), "\n".join(texts) + "\n"
+    whole *= largest // len(whole) + 1
+    for size in [each for each in (80_000, 800_000, MAX_TEXT_CHARACTERS - 100) if each <= largest]:
+        tenths = [whole[start : start + size // 10] for start in range(0, size - 9, size // 10)]
+        work: dict[str, Callable[[], object]] = {
+            "whole": partial(_send_each, connection, [whole[:size]]),
+            "tenths": partial(_send_each, connection, tenths),
+        }
+        together, apart = median_seconds(work, 1).values()
+        report(f"{size:,} characters, over the mean of its tenths", together, apart / 10)
+
+
+def _send_each(connection: Connection, texts: list[str]) -> None:
+    for text in texts:
+        status, answer = connection.explain(distinct(text))
+        assert status == 200, answer
 
 
 def throughput(server: Server, seconds: float) -> None:
@@ -56,13 +78,17 @@ def beside_large(server: Server, seconds: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8, help="for each measurement")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("data", nargs="*", type=Path, help="labelled scripts; default: generated ones")
+    parser.add_argument("--largest", type=int, default=800_000, help="the longest text, in characters")
+    arguments = parser.parse_args()
+    seconds = arguments.seconds
     torch.set_num_threads(1)
     print(hardware())
     started = time.perf_counter()
     with whyflag_server(threads=1) as server:
         print(f"ready after {time.perf_counter() - started:.1f} s")
-        one_request(server, int(2 * seconds) + 1)
+        one_request(server, scripts_of_4_kb(arguments.data, min(100, int(13 * seconds) + 1)))
+        scaling(server, scripts_of_4_kb(arguments.data, 2000), arguments.largest)
         throughput(server, seconds)
         beside_large(server, seconds)
 

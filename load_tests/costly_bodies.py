@@ -3,7 +3,7 @@
 import base64
 import gzip
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -55,6 +55,12 @@ def _events(*records: object) -> Request:
     return _json("/explain/events", events=records)
 
 
+def _log(records: Iterable[object]) -> Request:
+    return Request(
+        "/triage?name=a.json", "\n".join(map(json.dumps, records)).encode(), "application/octet-stream"
+    )
+
+
 def _raw(route: str, opening: bytes, unit: bytes, times: int, closing: bytes) -> Request:
     return Request(route, opening + unit * times + closing)
 
@@ -81,6 +87,15 @@ BODIES: dict[str, Callable[[], Request]] = {
     "4,096 copies of one script": lambda: _events(*[{"ScriptBlockText": SCRIPT}] * 4096),
     "49 MB of records, and an emoji": lambda: _events(
         *({"ScriptBlockText": f"Get-Item {n}", "note": "a" * 12_000} for n in range(4095)), {"note": _EMOJI}
+    ),
+    "a triage of 4,096 scripts": lambda: _log({"ScriptBlockText": f"{SCRIPT}#{n}"} for n in range(4096)),
+    "a triage of a million events": lambda: _log(
+        {"CommandLine": "whoami", "host": n} for n in range(1_000_000)
+    ),
+    "a triage of a log that inflates": lambda: Request(
+        "/triage?name=a.json.gz",
+        gzip.compress(b'{"a":1}\n' * 50_000_000, mtime=0),
+        "application/octet-stream",
     ),
     "256 endless loops": lambda: _json(
         "/explain/batch", texts=[f"$n = {n}; while ($n -ge 0) {{ $n++ }}" for n in range(256)]

@@ -2,20 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from random import Random
 
 import torch
 
-from load_tests.measure import SCRIPT, median_seconds
+from load_tests.measure import median_seconds, varied_scripts
 from whyflag.explain.explainer import Explainer
 from whyflag.model.bag.engine import BagEngine, BagRunner, StretchPass, torch_runner
 from whyflag.model.bag.network import BagNetwork
-
-
-def varied_scripts(count: int) -> list[str]:
-    """As long as the script, from its lines drawn at random. A batch needs the rounds of its hardest text."""
-    lines, random = SCRIPT.splitlines(), Random(0)
-    return ["\n".join(random.choices(lines, k=len(lines))) for _ in range(count)]
 
 
 def benchmark(explainer: Explainer, size: int) -> None:

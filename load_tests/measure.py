@@ -3,13 +3,15 @@
 import platform
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from random import Random
 
 import torch
 from torch import nn
 
 from whyflag.cores import usable_cores
+from whyflag.text.examples import read_examples
 
 SCRIPT = Path(__file__).with_name("script.ps1").read_text()
 
@@ -23,6 +25,29 @@ def script_of(size: int) -> str:
     return "".join(
         SCRIPT.replace("Write-Log", f"Write-Log{n}").replace("$disk", f"$disk{n}") for n in copies
     )[:size]
+
+
+def varied_scripts(count: int) -> list[str]:
+    """As long as the script, from its lines drawn at random."""
+    lines, random = SCRIPT.splitlines(), Random(0)
+    return ["\n".join(random.choices(lines, k=len(lines))) for _ in range(count)]
+
+
+def scripts_of_4_kb(paths: Sequence[Path], count: int) -> list[str]:
+    """From labelled files, those nearest in length. With no files, generated ones."""
+    texts = list(dict.fromkeys(each.text for path in paths for each in read_examples(path)))
+    return sorted(texts, key=lambda text: abs(len(text) - 4000))[:count] or varied_scripts(count)
+
+
+def median_over(work: Mapping[str, Callable[[str], object]], texts: Sequence[str]) -> dict[str, float]:
+    """Each job's median time. Each gets each text once, and the first job meets it with cold caches."""
+    times: dict[str, list[float]] = {name: [] for name in work}
+    for text in [SCRIPT, *texts]:
+        for name, job in work.items():
+            started = time.perf_counter()
+            job(text)
+            times[name].append(time.perf_counter() - started)
+    return {name: statistics.median(own[1:]) for name, own in times.items()}
 
 
 def median_seconds(

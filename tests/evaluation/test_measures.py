@@ -85,7 +85,15 @@ def test_a_peer_pays_once_for_the_parts_of_one_token():
         tokenize("Get-Date x y", newest_tokenizer("powershell")),
         [(0, 3), (9, 10), (4, 8), (11, 12)],
     )
-    assert faithfulness.within_budget(tokens, ranked, 2) == ranked[:3]
+    assert faithfulness.within_budget(tokens, ranked, 2) == (ranked[:3], 2)
+
+
+def test_a_phrase_is_cut_to_the_budget_and_a_short_ranking_is_reported(explainer):
+    tokens = tokenize(TEXT, newest_tokenizer("english"))
+    assert faithfulness.within_budget(tokens, [FINE, (0, 10)], 2) == ([FINE, GOOD], 2)
+    for ranked, flips in [([GOOD], 1), ([FINE], 0)]:
+        measures = faithfulness.flip_measures(explainer, TEXT, tokens, "positive", ranked)
+        assert (measures["flip rate@5"], measures["ran out"]) == (flips, 1 - flips)
 
 
 def test_intervals_and_thresholds():
@@ -121,7 +129,7 @@ def test_stepped_integrated_gradients_equal_captums(shape):
     from whyflag.evaluation.peers import captum_attribution
 
     explainer, text = explainer_of(random_bundle(shape), "autograd"), filler(12)
-    theirs = captum_attribution(explainer, text, 1)
+    theirs = captum_attribution(explainer, explainer.bundle.tokenize(text), 1)
     np.testing.assert_allclose(ours(explainer, text), theirs, atol=0.002 * abs(theirs).max())
 
 
@@ -129,5 +137,5 @@ def test_the_exact_integral_is_within_captums_step_error():
     from whyflag.evaluation.peers import captum_attribution
 
     explainer = whyflag.load("powershell", device="cpu")
-    theirs = captum_attribution(explainer, CRADLE, 1)
+    theirs = captum_attribution(explainer, explainer.bundle.tokenize(CRADLE), 1)
     np.testing.assert_allclose(ours(explainer, CRADLE), theirs, atol=0.02 * abs(theirs).max())

@@ -8,6 +8,7 @@ import pytest
 from tests.support import MARKER, marker_examples
 from whyflag.cli.main import main
 from whyflag.evaluation import paper
+from whyflag.evaluation.planting import planted
 
 
 @pytest.fixture
@@ -60,3 +61,14 @@ def test_the_papers_experiments_run(marker_folder, data):
     assert re.search(r"\| 0\.02 \|.*\| 0\.000", sweep)
     assert "| consensus | 0.000" in canonical
     assert "| shared |" in embeddings
+
+
+def test_planted_rows_have_the_positive_text_as_their_rationale(marker_folder, tmp_path):
+    examples = marker_examples(12, seed=5)
+    positives = [each.text for each in examples if each.label == "positive"]
+    assert [row.text[slice(*row.rationale[0])] for row in planted(examples, "positive")] == positives
+    rows = [{"text": each.text, "label": each.label.upper()} for each in examples]
+    (data := tmp_path / "plain.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    figures, _ = report("evaluate", marker_folder, data, "--plant", "--only", "random")
+    assert list(figures["methods"]) == ["consensus", "random"]
+    assert figures["methods"]["consensus"]["token precision"]["n"] == len(positives)

@@ -95,9 +95,9 @@ def test_consensus_widens_a_span_only_while_the_verdict_stands(engine, bias, las
     assert [span.text for span in result.spans] == ["a", "b", "c", last]
 
 
-def test_of_two_equal_contributions_consensus_prefers_the_one_with_backing(engine):
-    explainer = one_filter_per_word(engine, [2, 2], [[50, 0]])
-    assert [span.text for span in explainer.explain("a, b").spans] == ["b", "a"]
+def test_a_chosen_word_joins_its_neighbour_and_the_most_decisive_span_is_first(engine):
+    explainer = one_filter_per_word(engine, [2, 2, 3, 1, -0.5], [])
+    assert weights(explainer.explain("d, c, a b, e")) == [("a b", 0.5), ("c", 3 / 8), ("d", 1 / 8)]
 
 
 @pytest.mark.parametrize("method", ["consensus", "on-manifold", "gradient-norm", "integrated-gradients"])
@@ -110,5 +110,6 @@ def test_a_model_with_no_surrogates_keeps_the_methods_that_need_none(engine):
     explainer = one_filter_per_word(engine, [3, -1], [])
     result = explainer.explain("a b", "gradient-x-input")
     assert (result.votes, result.spans[0].text, result.spans[0].agreement) == (None, "a", None)
+    assert weights(explainer.explain("a b")) == [("a", 1)]
     with pytest.raises(InvalidInputError, match="needs surrogates"):
-        explainer.explain("a b")
+        explainer.explain("a b", "on-manifold")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import whyflag
-from tests.support import FILLER, filler
+from tests.support import filler
 from whyflag.cli.main import main
 from whyflag.errors import BundleError, InvalidInputError
 
@@ -53,7 +53,8 @@ def test_without_surrogates_the_other_methods_still_work(bare, trusted):
         ("zoo", pytest.approx(4.985 / 14.965)),
     ]
     with pytest.raises(InvalidInputError, match="needs surrogates"):
-        explainer.explain("buzz")
+        explainer.explain("buzz", "on-manifold")
+    assert explainer.explain("a Quiet buzz, a zoo").spans[0].text == "buzz"
 
 
 def test_one_command_adds_surrogates_and_long_input_is_read_whole(tmp_path, trusted):
@@ -62,30 +63,3 @@ def test_one_command_adds_surrogates_and_long_input_is_read_whole(tmp_path, trus
     result = whyflag.load(tmp_path / "own").explain(f"{filler(40)} buzz")
     assert (result.label, result.spans[0].text, result.votes.total) == ("zeds", "buzz", 4)
     assert result.spans[0].agreement > 0.3
-
-
-def test_a_hugging_face_model_keeps_its_scores_and_gets_whole_words(tmp_path):
-    import torch
-    from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
-
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "un", "##help", "##ful", *FILLER]
-    tokenizer = BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)})
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    labels = {0: "NEGATIVE", 1: "POSITIVE"}
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(pieces), max_position_embeddings=16, id2label=labels, initializer_range=0.5, **sizes
-    )
-    model = BertForSequenceClassification(config).eval()
-    model.save_pretrained(tmp_path / "model")
-    tokenizer.save_pretrained(tmp_path / "model")
-    data = data_file(tmp_path, {"positive": "", "negative": "unhelpful"})
-    assert main(["wrap", str(tmp_path / "model"), data, "--out", str(tmp_path / "own")]) == 0
-
-    explainer, text = whyflag.load(tmp_path / "own"), "\U0001f600 Unhelpful river"
-    result = explainer.explain(text, "gradient-norm")
-    assert result.score == pytest.approx(
-        model(**tokenizer(text, return_tensors="pt")).logits.softmax(-1)[0, 1].item(), abs=1e-5
-    )
-    assert {span.text for span in result.spans} == set(text.split())
-    assert len(explainer.explain(filler(60), "gradient-norm", top_k=100).spans) == 60

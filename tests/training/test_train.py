@@ -102,7 +102,7 @@ def test_a_detector_trains_from_a_folder_per_label_and_is_served_by_name(tmp_pat
     [
         (["a", "a"], [], "two labels"),
         (["good", "bad"], [], "--positive-label"),
-        (["Benign", "benign"], [], "letter case"),
+        (["Benign", "benign"], [], "at least two labels"),
         (["0", "1"], ["--surrogates", "3"], "surrogates"),
         (["a", "b", "c"], ["--architecture", "bag"], "exactly two labels"),
         (["good", "bad"], ["--from", "powershell"], "not one of the model's"),

@@ -62,8 +62,8 @@ def _files(boundary: str, body: bytes) -> list[tuple[str, bytes]]:
             part.file_object.seek(0)
             name, content = part.file_name, part.file_object.read()
         else:
-            name, content = part.field_name, part.value
-        files.append(((name or b"upload").decode(errors="replace"), content or b""))
+            name, content = part.field_name, part.value or b""
+        files.append(((name or b"upload").decode(errors="replace"), content))
 
     try:
         in_memory = {"MAX_MEMORY_FILE_SIZE": len(body)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from whyflag.display.visible import visible
 from whyflag.errors import DataError
-from whyflag.evaluation.detection import check_labels, rate, verdicts
+from whyflag.evaluation.detection import rate, verdicts
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.registry import load_explainer
 from whyflag.model.bundle import save_bundle
@@ -25,7 +25,7 @@ def adapt(arguments: argparse.Namespace, before: Explainer, recipe: Recipe, sett
     check_name(name := arguments.name or arguments.out.resolve().name)
     data, calibration, valid = map(Files.read, (arguments.data, arguments.calibration, arguments.valid))
     old = before.manifest
-    check_labels([*data.examples, *calibration.examples, *valid.examples], old.labels)
+    data, calibration, valid = (each.with_labels(old.labels) for each in (data, calibration, valid))
     negatives = [each.text for each in calibration.examples if each.label != old.positive_label]
     if calibration.examples and not (negatives and old.positive_label and recipe.false_positive_rate):
         raise DataError("calibration needs two labels, negative examples and a --false-positive-rate")

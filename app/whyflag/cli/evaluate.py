@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 import whyflag
 from whyflag.cli.train import DATA_HELP
 from whyflag.display.visible import visible
-from whyflag.text.examples import read_examples
+from whyflag.text.examples import read_examples, with_labels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=count,
         default=100 if installed else 0,
         metavar="N",
-        help="inputs for Captum, LIME and SHAP, which are slow; default: 100 with the extra `peers`, else 0",
+        help="inputs for LIME and SHAP; 0 also leaves out Captum. Default: 100 with the extra `peers`",
+    )
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="the methods beside consensus")
+    parser.add_argument(
+        "--plant", action="store_true", help="set each positive row inside a negative one, as its rationale"
     )
 
 
@@ -51,15 +55,19 @@ def count(given: str) -> int:
 
 def run(arguments: argparse.Namespace) -> int:
     from whyflag.evaluation.evaluate import Figures, evaluate, html_report, tables
+    from whyflag.evaluation.planting import planted
     from whyflag.evaluation.tables import markdown_table
 
     examples, explainer, rankers = read_examples(arguments.data), whyflag.load(arguments.bundle), {}
+    examples = with_labels(examples, explainer.manifest.labels)
+    if arguments.plant:
+        examples = planted(examples, explainer.manifest.positive_label)
     if arguments.peers:
         from whyflag.evaluation.peers import peers
 
         rankers = peers(explainer)
     arguments.out.mkdir(parents=True, exist_ok=True)
-    evaluation = evaluate(explainer, examples, arguments.sample, rankers, arguments.peers)
+    evaluation = evaluate(explainer, examples, arguments.sample, rankers, arguments.peers, arguments.only)
     for title, header, rows in tables(evaluation.figures):
         print(visible(f"{title}\n\n{markdown_table(header, rows)}\n", keep="\n"))
     write_report(

@@ -46,7 +46,7 @@ def add_bundle_arguments(parser: argparse.ArgumentParser, data: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from whyflag.evaluation.detection import check_labels, detection_figures, verdicts
+    from whyflag.evaluation.detection import detection_figures, verdicts
     from whyflag.explain.registry import load_explainer
     from whyflag.model.bundle import save_bundle
     from whyflag.training.train import Files, choose_labels, train_bundle
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     is_detector = tokenizer == "powershell" and len(labels) == 2
     shape = _ARCHITECTURES[arguments.architecture or ("bag" if is_detector else "convolution")]
     recipe = recipe_or_error(tokenizer, architecture=shape or CONVOLUTIONS[tokenizer], **changes)
-    check_labels([*calibration.examples, *valid.examples], labels)
+    calibration, valid = calibration.with_labels(labels), valid.with_labels(labels)
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
 
     bundle = train_bundle(

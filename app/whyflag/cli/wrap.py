@@ -14,6 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", help="a model's folder or hub name, for the adapter")
     add_bundle_arguments(parser, data="*")
     parser.add_argument("--adapter", default="huggingface", help="or your PACKAGE.MODULE:CLASS")
+    parser.add_argument(
+        "--language",
+        choices=["plain", "powershell"],
+        default="plain",
+        help="powershell adds layers, indicators and behaviours to a script classifier's answers",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,7 +37,15 @@ def run(arguments: argparse.Namespace) -> int:
     detector = open_detector(arguments.adapter, arguments.source, allowed=[arguments.adapter])
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
     bundle = wrap_detector(
-        detector, arguments.adapter, data, recipe, name, arguments.version, arguments.positive_label, device
+        detector,
+        arguments.adapter,
+        data,
+        recipe,
+        name,
+        arguments.version,
+        arguments.positive_label,
+        device,
+        arguments.language,
     )
     save_bundle(bundle, arguments.out)
     print(f"Wrote {name} to {arguments.out}, with {len(bundle.surrogates)} surrogates")

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from whyflag.errors import DataError
 from whyflag.explain.explainer import Explainer
 from whyflag.schema import Explanation
 from whyflag.text.examples import Example
@@ -52,15 +51,9 @@ def verdicts(explainer: Explainer, texts: Sequence[str]) -> list[Explanation]:
     ]
 
 
-def check_labels(examples: Sequence[Example], labels: Sequence[str]) -> None:
-    if unknown := sorted({example.label for example in examples} - set(labels)):
-        raise DataError(f"the label {unknown[0]!r} is not one of the model's: {', '.join(labels)}")
-
-
 def detection_figures(
     explainer: Explainer, examples: Sequence[Example], results: Sequence[Explanation]
 ) -> dict[str, Rate]:
-    check_labels(examples, explainer.manifest.labels)
     right = np.array(
         [result.label == example.label for result, example in zip(results, examples, strict=True)]
     )

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 import whyflag
-from whyflag.evaluation.detection import check_labels, rate
+from whyflag.evaluation.detection import rate
 from whyflag.evaluation.tables import markdown_table
 from whyflag.explain.explainer import Explainer
 from whyflag.explain.prediction import predict
-from whyflag.text.examples import Example, read_examples
+from whyflag.text.examples import Example, read_examples, with_labels
 
 _RESAMPLES = 1000
 
@@ -22,7 +22,7 @@ def dissent_table(explainer: Explainer, examples: Sequence[Example]) -> str:
     from sklearn.metrics import roc_auc_score
     from sklearn.model_selection import cross_val_predict
 
-    check_labels(examples, explainer.manifest.labels)
+    examples = with_labels(examples, explainer.manifest.labels)
     wrong, margins, dissent = [], [], []
     for example in examples:
         (logits,) = explainer.engine.logits([explainer.bundle.embed(example.text)], ensemble=True)

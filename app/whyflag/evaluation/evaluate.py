@@ -8,10 +8,11 @@ from random import Random
 from tqdm import tqdm
 
 from whyflag.display import html
+from whyflag.errors import DataError
 from whyflag.evaluation import plots
 from whyflag.evaluation.agreement import agreement_gain
-from whyflag.evaluation.comparison import Comparison, Outcome, summarise
-from whyflag.evaluation.detection import Rate, check_labels, detection_figures, verdicts
+from whyflag.evaluation.comparison import DEFAULT, Comparison, Outcome, summarise
+from whyflag.evaluation.detection import Rate, detection_figures, verdicts
 from whyflag.evaluation.faithfulness import Estimate, Ranker
 from whyflag.explain.explainer import Explainer
 from whyflag.schema import ModelRef
@@ -19,12 +20,13 @@ from whyflag.text.examples import Example
 
 Summary = dict[str, dict[str, Estimate]]
 
+SLOW_PEERS = ("LIME", "SHAP")
 _SHOWN = 4  # inputs with their highlights side by side
 _CONTEXT = 300
 _BUDGET_NOTE = (
-    "On each input, every method gets as many tokens as the first one's ten spans cover. Precision@5 alone "
-    "takes five highlights of any width. AOPC stops where a method's ranking ends, which can be well short "
-    "of half the tokens."
+    "Every method gets its first 10 tokens, and for flip rates also 5 and 20. Precision@5 alone takes five "
+    "highlights of any width. A ranking that ends early keeps what it has; “ran out” is how often one did so "
+    "with the label unchanged. AOPC also stops where a ranking ends."
 )
 
 
@@ -50,8 +52,9 @@ def evaluate(
     sample: int,
     peers: Mapping[str, Ranker],
     peer_sample: int,
+    only: Sequence[str] = (),
 ) -> Evaluation:
-    check_labels(examples, explainer.manifest.labels)
+    """The `SLOW_PEERS` run on the first `peer_sample` inputs. With `only`, just those run beside the default."""
     results = verdicts(explainer, [example.text for example in examples])
     right = [
         example
@@ -60,17 +63,24 @@ def evaluate(
     ]
     chosen = Random(0).sample(right, len(right))[:sample]
     comparison = Comparison(explainer)
-    controls = comparison.controls(chosen)
+    rankers = {**comparison.ours(), **comparison.controls(chosen), **peers}
+    if unknown := set(only) - rankers.keys():
+        raise DataError(f"no method is named {min(unknown)!r}; there are: {'; '.join(rankers)}")
+    rankers = {name: each for name, each in rankers.items() if not only or name in (DEFAULT, *only)}
     rows = [
-        comparison.run(example, {**controls, **(peers if number < peer_sample else {})})
+        {
+            name: comparison.run(example, ranker)
+            for name, ranker in rankers.items()
+            if number < peer_sample or name not in SLOW_PEERS
+        }
         for number, example in enumerate(tqdm(chosen, "explaining", unit="text", disable=None))
     ]
-    lengths = [end - start for row in rows for start, end in row[comparison.lead].highlights]
+    lengths = [end - start for row in rows for start, end in row[DEFAULT].highlights]
     figures = Figures(
         model=explainer.model,
         detection=detection_figures(explainer, examples, results),
-        methods=summarise(rows, comparison.lead) if rows else {},
-        beside_peers=summarise(rows[:peer_sample], comparison.lead) if rows and peers else {},
+        methods=summarise(rows) if rows else {},
+        beside_peers=summarise(rows[:peer_sample]) if rows and peers else {},
         median_span_characters=statistics.median(lengths) if lengths else None,
         agreement_gain=agreement_gain(explainer, chosen),
     )

@@ -15,7 +15,8 @@ Extent = tuple[int, int]
 Ranker = Callable[[str, int], list[Extent]]  # a text and a class to highlights, best first
 
 PRECISION_AT = 5
-FLIP_AT = 10
+FLIP_AT = 10  # tokens, for "flip rate" and the measures beside it
+BUDGETS = (5, FLIP_AT, 20)
 _LEAST_DIVISOR = 3  # so that returning one safe highlight does not score a perfect precision
 _AOPC_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 _RESAMPLES = 2000
@@ -94,16 +95,36 @@ def ranked_extents(tokens: Tokens, attribution: np.ndarray) -> list[Extent]:
     return sorted(totals, key=totals.__getitem__, reverse=True)
 
 
-def within_budget(tokens: Tokens, ranked: Sequence[Extent], budget: int) -> list[Extent]:
-    """The first extents, up to this many tokens. Parts of one token count once, and comments never."""
-    own = tokens.layer == SUBMITTED
+def within_budget(tokens: Tokens, ranked: Sequence[Extent], budget: int) -> tuple[list[Extent], int]:
+    """A ranking's first tokens, and how many it had. The last extent is cut to fit.
+
+    Parts of one token count once, and comments never.
+    """
+    own = (tokens.layer == SUBMITTED) & (tokens.starts < tokens.ends)
     starts, ends = tokens.starts[own], tokens.ends[own]
     touched: set[int] = set()
     for number, (start, end) in enumerate(ranked):
-        touched.update(range(ends.searchsorted(start, "right"), starts.searchsorted(end)))
-        if len(touched) > budget:
-            return list(ranked[:number])
-    return list(ranked)
+        within = range(ends.searchsorted(start, "right"), starts.searchsorted(end))
+        new, room = [each for each in within if each not in touched], budget - len(touched)
+        if len(new) > room:
+            return [*ranked[:number], *([(start, int(ends[new[room - 1]]))] if room else [])], budget
+        touched.update(new)
+    return list(ranked), len(touched)
+
+
+def flip_measures(
+    explainer: Explainer, text: str, tokens: Tokens, label: str, ranked: Sequence[Extent]
+) -> dict[str, float]:
+    """Whether the label changes at each budget, and whether the ranking ended early without changing it."""
+    firsts = [within_budget(tokens, ranked, budget) for budget in BUDGETS]
+    results = explainer.explain_batch([without(text, extents) for extents, _ in firsts], top_k=0)
+    flips = [result.label != label for result in results]
+    measures = {flip_name(budget): float(flip) for budget, flip in zip(BUDGETS, flips, strict=True)}
+    return measures | {"ran out": float(firsts[-1][1] < BUDGETS[-1] and not flips[-1])}
+
+
+def flip_name(budget: int) -> str:
+    return "flip rate" if budget == FLIP_AT else f"flip rate@{budget}"
 
 
 def removal_measures(

@@ -8,28 +8,36 @@ import torch
 from torch import Tensor
 
 from whyflag.errors import needs_extra
-from whyflag.evaluation.faithfulness import Extent, Ranker, ranked_extents
+from whyflag.evaluation.faithfulness import BUDGETS, Extent, Ranker, ranked_extents
 from whyflag.explain.explainer import Explainer
 from whyflag.model.autograd import AutogradEngine
 from whyflag.model.engines import alert_class
-from whyflag.model.networks import margin
+from whyflag.text.tokens import Tokens
 
 with needs_extra("peers"):
     import shap
-    from captum.attr import IntegratedGradients
+    from captum.attr import InputXGradient, IntegratedGradients
     from lime.lime_text import LimeTextExplainer
 
 _TEXTS_AT_ONCE = 64
 
 
 def peers(explainer: Explainer) -> dict[str, Ranker]:
-    rankers = {"Captum": captum_ranking, "LIME": lime_ranking, "SHAP": shap_ranking}
+    rankers = {
+        "Captum, one gradient": gradient_ranking,
+        "Captum, greedy": greedy_ranking,
+        "Captum": captum_ranking,
+        "LIME": lime_ranking,
+        "SHAP": shap_ranking,
+    }
     return {name: partial(ranker, explainer) for name, ranker in rankers.items()}
 
 
-def captum_attribution(explainer: Explainer, text: str, target: int) -> np.ndarray:
-    """Integrated gradients of the detector's margin, for each token."""
-    bundle, embedded = explainer.bundle, explainer.bundle.embed(text)
+def captum_attribution(
+    explainer: Explainer, tokens: Tokens, target: int, method: type = IntegratedGradients
+) -> np.ndarray:
+    """Of the detector's margin, for each token."""
+    bundle, embedded = explainer.bundle, explainer.bundle.embedding.embed(tokens)
     rows, owners = embedded.rows()
     device = next(bundle.detector.parameters()).device
     detector = bundle.detector.bound(embedded)
@@ -41,14 +49,34 @@ def captum_attribution(explainer: Explainer, text: str, target: int) -> np.ndarr
             logits = detector(inputs, inputs.new_ones(inputs.shape[:2], dtype=torch.bool))
         else:
             logits = torch.stack([windowed.read(detector, each)[0] for each in inputs])
-        return margin(logits, torch.full_like(logits[:, 0], target))
+        return detector.margin(logits, torch.full_like(logits[:, 0], target))
 
-    attribution = IntegratedGradients(forward).attribute(torch.from_numpy(embedded.dense())[None].to(device))
+    inputs = torch.from_numpy(embedded.dense())[None].to(device).requires_grad_()
+    # All 50 steps of a transformer at once would take gigabytes.
+    is_large = detector.has_attention and method is IntegratedGradients
+    attribution = method(forward).attribute(inputs, **{"internal_batch_size": 10} if is_large else {})
     return np.bincount(owners, attribution[0].sum(-1).detach().cpu().numpy())
 
 
 def captum_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
-    return ranked_extents(explainer.bundle.tokenize(text), captum_attribution(explainer, text, target))
+    """Integrated gradients, in 50 steps."""
+    tokens = explainer.bundle.tokenize(text)
+    return ranked_extents(tokens, captum_attribution(explainer, tokens, target))
+
+
+def gradient_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
+    tokens = explainer.bundle.tokenize(text)
+    return ranked_extents(tokens, captum_attribution(explainer, tokens, target, InputXGradient))
+
+
+def greedy_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:
+    """Blanks the top token of gradient times input, and submits the text again, up to the largest budget."""
+    taken: list[Extent] = []
+    while len(taken) < BUDGETS[-1] and (ranked := gradient_ranking(explainer, text, target)):
+        taken.append(ranked[0])
+        start, end = ranked[0]
+        text = text[:start] + " " * (end - start) + text[end:]
+    return taken
 
 
 def lime_ranking(explainer: Explainer, text: str, target: int) -> list[Extent]:

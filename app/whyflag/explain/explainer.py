@@ -119,8 +119,7 @@ class Explainer:
 
     def warm_up(self) -> None:
         """Run the model once, so that its first request pays for no set-up and a broken one shows now."""
-        method = "consensus" if self.manifest.surrogates else "gradient-x-input"
-        self.explain_batch(["A good start, and a short one. " * 20, "ready"], method=method)
+        self.explain_batch(["A good start, and a short one. " * 20, "ready"])
 
     def check(self, options: Options) -> None:
         """Refuse options that this bundle cannot serve."""
@@ -158,7 +157,8 @@ class Explainer:
         if not texts:
             return []
         engine = self.engine.until(cancelled) if cancelled else self.engine
-        rows = probabilities(engine.logits(texts, ensemble=False)[:, 0]).tolist()
+        logits = engine.logits(texts, ensemble=False)[:, 0]
+        rows = probabilities(logits, self.bundle.detector.is_multi_label).tolist()
         return [dict(zip(self.manifest.labels, row, strict=True)) for row in rows]
 
     def scores(self, texts: Sequence[str]) -> list[list[float]]:
@@ -167,29 +167,37 @@ class Explainer:
 
     def cases(self, jobs: Sequence[Job], engine: Engine | None = None) -> list[tuple[Prediction, Case]]:
         """The first pass, with the whole ensemble."""
-        manifest, positive = self.manifest, self.manifest.positive
+        manifest, positive, engine = self.manifest, self.manifest.positive, engine or self.engine
+        is_multi_label = self.bundle.detector.is_multi_label
         wanted = [
             None if job.options.target is None else manifest.labels.index(job.options.target) for job in jobs
         ]
         asked = [positive if positive is not None else LIKELIEST if each is None else each for each in wanted]
-        results = (engine or self.engine).gradients(
-            [job.reading.embedded for job in jobs], asked, ensemble=True
-        )
+        results = engine.gradients([job.reading.embedded for job in jobs], asked, ensemble=True)
         predicted = []
         for job, target, gradients in zip(jobs, wanted, results, strict=True):
             reading, gate = job.reading, job.options.norm_threshold
-            prediction = predict(gradients.logits, manifest, self.thresholds, len(reading.tokens) > 0)
+            prediction = predict(
+                gradients.logits, manifest, self.thresholds, len(reading.tokens) > 0, is_multi_label
+            )
             if target is None:  # of a suspicious text, an analyst wants the evidence against it
                 in_doubt = is_suspicious(prediction, self.thresholds)
                 target = manifest.labels.index(prediction.scored_label if in_doubt else prediction.label)
+            if positive not in (None, target):
+                gradients = (
+                    engine.gradients([reading.embedded], [target], ensemble=True)[0]
+                    if is_multi_label
+                    else gradients.for_other_class()
+                )
             case = Case(
                 reading.document.text,
                 reading.tokens,
                 reading.embedded,
+                self.bundle.detector,
                 job.options,
                 target,
-                gradients if positive in (None, target) else gradients.for_other_class(),
-                deciding_margin(target, manifest, self.thresholds),
+                gradients,
+                deciding_margin(target, prediction, manifest, self.thresholds),
                 {"input": None, "dataset": manifest.norm_threshold}[gate] if isinstance(gate, str) else gate,
             )
             predicted.append((prediction, case))

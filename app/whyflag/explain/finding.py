@@ -8,7 +8,7 @@ from whyflag.schema import Method, ModelRef, Notice, Record
 from whyflag.text.document import SUBMITTED
 
 # Rises whenever the same bundle, text and options would give another answer, which also empties the caches.
-EXPLAINER_VERSION = 2
+EXPLAINER_VERSION = 3
 
 
 class Highlight(NamedTuple):

@@ -62,6 +62,8 @@ def _by_model(prediction: Prediction, thresholds: Thresholds | None) -> Decision
 
     score, votes, label = prediction.score, prediction.votes, prediction.label
     if thresholds is None:
+        if prediction.is_multi_label and score < 0.5:
+            return decided(INCONCLUSIVE, f"No label reaches 0.5. The highest is {label}, at {score:.3f}.")
         return decided(label, f"The model gives {label} the highest score, {score:.3f}.")
     upper, lower = thresholds.positive, thresholds.suspicious
     # With no tokens the score is only the network's bias, which is no ground for suspicion.

@@ -13,6 +13,9 @@ _NUMBERS = {1: "one layer", 2: "two layers", 3: "three layers"}
 def summarise(document: Document, finding: Finding, is_flagged: bool) -> str:
     prediction = finding.prediction
     if document.language == "plain":
+        if prediction.is_multi_label:
+            given = [label for label, score in prediction.scores.items() if score >= 0.5]
+            return f"The model labels this text {_listed(given)}." if given else "The model gives no label."
         return f"The model labels this text {prediction.label}."
     if not document.has_code:
         return "There is no code to run."

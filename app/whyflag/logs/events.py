@@ -74,7 +74,8 @@ def _name_values(fields: Fields, event_id: int | None, values: Sequence[object])
 
 
 def _script_block(fields: Fields, event_id: int | None) -> list[Part]:
-    is_certain, missing = event_id == sources.SCRIPT_BLOCK_EVENT, ()
+    is_certain = event_id == sources.SCRIPT_BLOCK_EVENT
+    missing: tuple[Notice, ...] = ()
     if not is_certain and event_id in sources.POSITIONS and not fields.texts("script_block"):
         return []  # ECS gives event 800 a part and a total too
     for message in fields.texts("message"):

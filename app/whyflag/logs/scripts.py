@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     """A record, and where it stands."""
 
     record: object
-    index: int  # among its file's records
+    number: int  # among its file's records
     source: str = ""
     line: int | None = None
 
@@ -119,7 +119,7 @@ class _Joiner:
             parts = parts_in(entry.record)
         except (InvalidInputError, TooLargeError) as error:
             self._queue.append(
-                BadRecords(error.with_traceback(None), [entry.index], entry.source, entry.line)
+                BadRecords(error.with_traceback(None), [entry.number], entry.source, entry.line)
             )
             self._size += _CHARACTERS_PER_RECORD
             return
@@ -140,7 +140,7 @@ class _Joiner:
             self._queue.append(block := _Block(key))
             self._open[key] = block
         block.parts.setdefault(part.number, (part, entry))
-        block.records.append(entry.index)
+        block.records.append(entry.number)
         size = len(part.text) + _CHARACTERS_PER_RECORD * (1 + (entry.record is not None))
         block.size += size
         if block.is_late:

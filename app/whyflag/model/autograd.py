@@ -1,6 +1,7 @@
 """The reference engine: plain autograd, one network at a time, for any architecture."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -9,8 +10,10 @@ from torch import Tensor
 from whyflag.errors import TooLargeError
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Engine, Gradients, Positions
+from whyflag.model.held_attention import HeldAttention
 from whyflag.model.memory import PassBudget
-from whyflag.model.networks import Network, margin
+from whyflag.model.networks import Network
+from whyflag.model.padding import padded, similar_lengths
 
 INTEGRATION_STEPS = 50
 _TOKENS_PER_PASS = 4096
@@ -43,7 +46,15 @@ class AutogradEngine(Engine):
     def gradients(
         self, texts: Sequence[Embedded], targets: Sequence[int], *, ensemble: bool
     ) -> list[Gradients]:
-        return [self._gradients(text, target, ensemble) for text, target in zip(texts, targets, strict=True)]
+        together = self._budget.run(lambda: self._padded_gradients(texts, targets))
+        return [
+            self._gradients(text, target, ensemble, together.pop(number, None))
+            for number, (text, target) in enumerate(zip(texts, targets, strict=True))
+        ]
+
+    def relevance(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[Gradients]:
+        with HeldAttention() if self._networks[0].has_attention else nullcontext():
+            return self.gradients(texts, targets, ensemble=False)
 
     def integrated(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[tuple[Positions, Floats]]:
         nodes, weights = np.polynomial.legendre.leggauss(INTEGRATION_STEPS)
@@ -58,9 +69,32 @@ class AutogradEngine(Engine):
             results.append((positions, attribution[positions]))
         return results
 
-    def _gradients(self, text: Embedded, target: int, ensemble: bool) -> Gradients:
+    def _padded_gradients(
+        self, texts: Sequence[Embedded], targets: Sequence[int]
+    ) -> dict[int, tuple[Tensor, Tensor]]:
+        """`differentiate` for the texts that can share the detector's passes, by their numbers."""
+        detector, found = self._networks[0], {}
+        if not detector.takes_padding:
+            return {}
+        lengths = {number: len(text.rows()[0]) for number, text in enumerate(texts)}
+        fitting = {number: each for number, each in lengths.items() if each <= (detector.max_tokens or each)}
+        for batch in similar_lengths(fitting, self._budget.tokens):
+            self._stop_if_cancelled()
+            with torch.inference_mode(False), torch.enable_grad():
+                inputs, mask = padded([self._dense(texts[number]) for number in batch])
+                logits = detector(inputs.requires_grad_(), mask)
+                wanted = torch.tensor([targets[number] for number in batch], device=logits.device)
+                chosen = torch.where(wanted == LIKELIEST, logits.argmax(-1), wanted)
+                (slopes,) = torch.autograd.grad(detector.margin(logits, chosen).sum(), inputs)
+            for number, own, slope in zip(batch, logits.detach(), slopes, strict=True):
+                found[number] = own, slope[: lengths[number]]
+        return found
+
+    def _gradients(
+        self, text: Embedded, target: int, ensemble: bool, known: tuple[Tensor, Tensor] | None
+    ) -> Gradients:
         embeddings, owners = self._dense(text), self._owners(text)
-        logits, gradient = self.differentiate(self._networks[0].bound(text), embeddings, target)
+        logits, gradient = known or self.differentiate(self._networks[0].bound(text), embeddings, target)
         target = int(logits.argmax()) if target == LIKELIEST else target
         norm = _dots(gradient, gradient, owners).sqrt()
         all_logits, cosines = [logits], []
@@ -95,7 +129,7 @@ class AutogradEngine(Engine):
             for batch, windows in self._windows(embeddings, starts, length):
                 logits = network(windows.requires_grad_(), _all_real(windows))
                 chosen = logits.argmax(-1) if target == LIKELIEST else torch.full_like(logits[:, 0], target)
-                (slopes,) = torch.autograd.grad(margin(logits, chosen).sum(), windows)
+                (slopes,) = torch.autograd.grad(network.margin(logits, chosen).sum(), windows)
                 found.append(logits.detach())
                 for start, slope in zip(batch, slopes, strict=True):
                     gradient[start : start + length] += slope / len(starts)
@@ -111,7 +145,7 @@ class AutogradEngine(Engine):
         )
         if self._alert_class is None:
             return logits.mean(0), starts
-        worst = int(margin(logits, torch.full_like(logits[:, 0], self._alert_class)).argmax())
+        worst = int(network.margin(logits, torch.full_like(logits[:, 0], self._alert_class)).argmax())
         return logits[worst], [starts[worst]]
 
     def _windows(

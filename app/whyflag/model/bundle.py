@@ -16,7 +16,7 @@ from torch import nn
 from whyflag.errors import BundleError
 from whyflag.model.adapters import open_detector
 from whyflag.model.bag.network import TermEmbedding, bag_networks
-from whyflag.model.custom import WrappedDetector
+from whyflag.model.custom import TOKENIZER_NAMES, WrappedDetector
 from whyflag.model.embedding import Embedded, Embedding
 from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.manifest import FORMAT_VERSION, Bag, Custom, Manifest, Trainable
@@ -126,8 +126,12 @@ def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collec
     present = {f"{CUSTOM}/{path.name}" for path in files_under(folder / CUSTOM)}
     for name in sorted(present | manifest.checksums.keys()):
         _verified(folder, name, manifest)
-    wrapped = WrappedDetector(open_detector(adapter, str(folder / CUSTOM), allowed))
-    if list(wrapped.detector.labels) != manifest.labels:
+    language = next(
+        (key for key, name in TOKENIZER_NAMES.items() if name == manifest.tokenizer.name), "plain"
+    )
+    wrapped = WrappedDetector(open_detector(adapter, str(folder / CUSTOM), allowed), language)
+    labels = list(wrapped.detector.labels)
+    if labels != manifest.labels and not (language != "plain" and len(labels) == len(manifest.labels) == 2):
         raise BundleError(f"{folder / MANIFEST}: its labels are not the detector's")
     return wrapped
 

@@ -17,12 +17,16 @@ from whyflag.text.document import SUBMITTED, Document
 from whyflag.text.token_builder import readable
 from whyflag.text.tokens import Tokens
 
+# The name of a custom bundle's tokenizer says which language its texts are read as.
+TOKENIZER_NAMES = {"plain": "custom", "powershell": "custom-powershell"}
+
 
 class Detector(nn.Module, ABC):
     """Subclass this. The constructor takes one string: a folder that `save` wrote, or your own source."""
 
     labels: Sequence[str]  # in the order of the logits
     max_tokens: int | None = None  # longer input is read in overlapping windows
+    is_multi_label = False  # if so, each label's score is the sigmoid of its own logit
 
     @abstractmethod
     def words(self, text: str) -> Iterable[tuple[int, int, Sequence[int]]]:
@@ -41,6 +45,15 @@ class Detector(nn.Module, ABC):
         """Write what the constructor needs, as files directly in this folder."""
 
 
+class Transformer(Detector):
+    """A detector with attention, whose texts can share a pass."""
+
+    takes_padding = True
+
+    @abstractmethod
+    def forward_padded(self, embeddings: Tensor, mask: Tensor) -> Tensor: ...
+
+
 @dataclass(frozen=True)
 class Words(Tokens):
     ids: list[tuple[int, ...]] = field(default_factory=list)  # for each key
@@ -49,15 +62,21 @@ class Words(Tokens):
 class WrappedDetector(Network):
     """A `Detector` in the three roles that a bundle has for it: tokenizer, embedding and network."""
 
-    language, version = "plain", 1
+    version = 1
 
-    def __init__(self, detector: Detector) -> None:
+    def __init__(self, detector: Detector, language: str = "plain") -> None:
+        """Whatever the `language`, the detector reads the text as it was submitted, as it was trained to."""
         super().__init__()
-        self.detector, self.max_tokens = detector, detector.max_tokens
+        self.detector, self.language = detector, language
+        self.max_tokens, self.is_multi_label = detector.max_tokens, detector.is_multi_label
+        if isinstance(detector, Transformer):
+            self.has_attention, self.takes_padding = True, detector.takes_padding
         self._lock = threading.Lock()  # the service has several threads, and a detector may not expect that
 
     def forward(self, embeddings: Tensor, mask: Tensor) -> Tensor:
         with self._lock:
+            if isinstance(self.detector, Transformer):
+                return self.detector.forward_padded(embeddings, mask)
             logits: Tensor = self.detector(embeddings)
         return logits
 

@@ -68,6 +68,10 @@ class Engine(ABC):
     ) -> list[Gradients]:
         """Gradients of each target's margin with respect to the tokens' embeddings."""
 
+    def relevance(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[Gradients]:
+        """The detector's gradients, of the kind that best says what a token's removal would do."""
+        return self.gradients(texts, targets, ensemble=False)
+
     @abstractmethod
     def integrated(self, texts: Sequence[Embedded], targets: Sequence[int]) -> list[tuple[Positions, Floats]]:
         """The detector's integrated gradients from the zero embedding."""

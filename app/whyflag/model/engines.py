@@ -41,7 +41,8 @@ def build_engine(bundle: Bundle, engine: str = "auto", device: str = "auto") -> 
         return AutogradEngine(networks, choose_device(device), alert_class(manifest))
 
     if engine == "auto":  # the order that docs/performance.md measured
-        engine = "numba" if choose_device(device) == "cpu" and find_spec("numba") else "torch"
+        gains_from_numba = not bags and choose_device(device) == "cpu"
+        engine = "numba" if gains_from_numba and find_spec("numba") else "torch"
     runner, bag_runner = _runners(engine)  # first, so that a missing extra is named
     if bags:
         return BagEngine(bags, _device_for(engine, device), name=engine, runner=bag_runner)

@@ -13,6 +13,20 @@ TIE = 1e-4
 
 class Network(nn.Module):
     max_tokens: int | None = None  # longer input is read in overlapping windows
+    is_multi_label = False  # each logit is then its own label's log-odds
+    has_attention = False
+    takes_padding = False  # whether texts are worth padding into one pass
+
+    def margin(self, logits: Tensor, target: Tensor) -> Tensor:
+        return (
+            logits.gather(1, target[:, None].long())[:, 0] if self.is_multi_label else margin(logits, target)
+        )
+
+    def margin_of(self, logits: list[float], target: int) -> float:
+        """`margin` for one text."""
+        if self.is_multi_label:
+            return logits[target]
+        return (len(logits) * logits[target] - sum(logits)) / (len(logits) - 1)
 
     def bound(self, text: Embedded) -> "Network":
         """The network that reads this text's embeddings. Most need to know nothing else of it."""

@@ -6,8 +6,8 @@ import io
 import json
 import lzma
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -103,3 +103,15 @@ def _example(row: dict[str, Any], place: str) -> Example:
         raise DataError(f"{place}: the text has half of a surrogate pair") from None
     except ValidationError as error:
         raise DataError(f"{place}: {describe_problems(error.errors())}") from None
+
+
+def with_labels(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
+    """Spelled as a model's. Letter case does not count, and `0` stands for `LABEL_0`."""
+    spelled = {each.lower().removeprefix("label_"): each for each in labels}
+    spelled |= {each.lower(): each for each in labels} | {each: each for each in labels}
+    matched = []
+    for example in examples:
+        if (label := spelled.get(example.label) or spelled.get(example.label.lower())) is None:
+            raise DataError(f"the label {example.label!r} is not one of the model's: {', '.join(labels)}")
+        matched.append(replace(example, label=label))
+    return matched

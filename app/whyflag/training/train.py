@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from whyflag.model.engines import choose_device
 from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.manifest import NAME_PATTERN, Bag, Manifest, Thresholds, TokenizerRef
 from whyflag.model.networks import Network, build_network
-from whyflag.text.examples import Example, read_examples
+from whyflag.text.examples import Example, read_examples, with_labels
 from whyflag.text.tokenizers import newest_tokenizer
 from whyflag.training.bag_fit import build_terms, fit_bags
 from whyflag.training.calibrate import calibrated, with_norm_threshold
@@ -28,7 +28,7 @@ from whyflag.training.fit import TrainingSet, feature_vectors, fit
 from whyflag.training.recipe import Recipe
 from whyflag.training.rewrites import with_rewrites
 
-_USUAL_POSITIVE_LABELS = ("malicious", "positive", "true", "yes", "1")
+_USUAL_POSITIVE_LABELS = ("malicious", "positive", "true", "yes", "1", "label_1")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,9 @@ class Files:
     def examples(self) -> list[Example]:
         return [example for examples in self.by_path.values() for example in examples]
 
+    def with_labels(self, labels: Sequence[str]) -> "Files":
+        return Files({path: with_labels(examples, labels) for path, examples in self.by_path.items()})
+
     def record(self) -> list[dict[str, Any]]:
         """For the manifest: what the data was, with none of its text and no folder names."""
         return [
@@ -59,18 +62,21 @@ class Files:
 
 
 def choose_labels(found: Iterable[str], positive_label: str | None) -> tuple[list[str], str | None]:
-    labels = sorted(set(found))
+    """Spellings that differ only in letter case are one label, in lower case if any is."""
+    spelled = {label.lower(): label for label in sorted(set(found))}
+    labels = sorted(spelled.values())
     listed = ", ".join(map(repr, labels[:10]))
     if len(labels) < 2:
         raise DataError(f"training needs at least two labels, and the data has only {listed}")
-    if len({label.lower() for label in labels}) < len(labels):
-        raise DataError(f"some labels differ only in letter case: {listed}")
     if len(labels) > 2:
         if positive_label is not None:
             raise DataError(f"a positive label needs exactly two labels, and the data has {listed}")
         return labels, None
     usual = [label for label in labels if label.lower() in _USUAL_POSITIVE_LABELS]
-    positive_label = positive_label or (usual[0] if len(usual) == 1 else None)
+    if positive_label:
+        positive_label = spelled.get(positive_label.lower())
+    elif len(usual) == 1:
+        positive_label = usual[0]
     if positive_label not in labels:
         raise DataError(f"say with --positive-label which of these is to be flagged: {listed}")
     return labels, positive_label
@@ -92,6 +98,7 @@ def train_bundle(
 ) -> Bundle:
     check_name(name)
     labels, positive_label = choose_labels([each.label for each in data.examples], positive_label)
+    data, calibration = data.with_labels(labels), calibration.with_labels(labels)
     negatives = [example.text for example in calibration.examples if example.label != positive_label]
     if calibration.examples and (
         positive_label is None or recipe.false_positive_rate is None or not negatives

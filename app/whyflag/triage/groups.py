@@ -54,9 +54,10 @@ class Group:
     @property
     def size(self) -> int:
         """Roughly, in bytes."""
-        texts = [self.script, *self.result.layers, *self.copies.values()]
+        texts = [self.script.text, *(each.text for each in self.result.layers)]
+        texts += [each.text for each in self.copies.values()]
         records = 20 + len(self.sightings.events) + len(self.copy_indicators)
-        return sum(len(each.text) for each in texts) + 100 * len(self.words) + _SIZE_OF_A_RECORD * records
+        return sum(map(len, texts)) + 100 * len(self.words) + _SIZE_OF_A_RECORD * records
 
     @property
     def urgency(self) -> tuple[bool, int, int, int, float]:

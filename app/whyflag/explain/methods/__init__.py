@@ -22,4 +22,4 @@ RANKINGS: dict[Method, Ranking] = {
     "gradient-x-input": gradient_x_input.rank,
     "integrated-gradients": integrated_gradients.rank,
 }
-NEED_SURROGATES: set[Method] = {"consensus", "on-manifold"}
+NEED_SURROGATES: set[Method] = {"on-manifold"}

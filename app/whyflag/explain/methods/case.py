@@ -7,6 +7,7 @@ import numpy as np
 
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Gradients, Positions
+from whyflag.model.networks import Network
 from whyflag.schema import Options
 from whyflag.text.tokens import Tokens
 
@@ -16,6 +17,7 @@ class Case:
     text: str
     tokens: Tokens
     embedded: Embedded
+    detector: Network
     options: Options
     target: int
     gradients: Gradients  # of the whole ensemble, toward the target

@@ -1,7 +1,7 @@
-"""The default: tokens that push the detector toward its answer and that the surrogates back.
+"""The default: the fewest tokens whose removal takes the detector's answer away, joined into phrases.
 
-The best are taken and removed, and the detector is asked again, which uncovers evidence that they hid.
-It stops when the label changes. If the spans run out first, they are widened.
+Each round removes the tokens that would lower the margin most, and asks the detector again, which uncovers
+evidence that they hid. It stops when the answer is gone, or when no span is left to give.
 """
 
 from whyflag.explain.methods.consensus.search import rank

@@ -6,121 +6,111 @@ import numpy as np
 
 from whyflag.explain.methods.case import Case, Pick
 from whyflag.explain.methods.consensus.phrases import Phrases
-from whyflag.explain.methods.consensus.tuning import CANDIDATES_PER_SPAN, LEAST_NEARBY_SHARE, TUNED, Tuning
+from whyflag.explain.methods.consensus.removable import Removable
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Engine, Gradients, Positions
+from whyflag.model.removal import NEARBY, has_closed_form, removal_effects
+
+# Chosen on the validation files.
+ROUNDS, ROUNDS_BY_AUTOGRAD = 20, 6  # at most
+STRIDE = 0.2  # of the margin that is left, which a round's tokens must promise
+OVERSHOOT = 0.1  # how far past the deciding margin to go, in logits
+FEWEST_SPANS = 3
+PHRASE_BONUS = 1.3  # for a token beside one that is already chosen
+LEAST_NEARBY_SHARE = 0.02  # so that evidence which only a later round uncovers still counts
 
 
-def rank(engine: Engine, cases: Sequence[Case], tuning: Tuning = TUNED) -> list[list[Pick]]:
-    searches = [_Search(case, tuning) for case in cases]
-    active, results = searches, [case.gradients for case in cases]
-    for rounds_left in range(tuning.rounds, 0, -1):
-        active = [
-            search for search, each in zip(active, results, strict=True) if search.take(each, rounds_left)
-        ]
-        if not active or rounds_left == 1:
+def rank(engine: Engine, cases: Sequence[Case]) -> list[list[Pick]]:
+    searches = [_Search(case) for case in cases]
+    detector, active = cases[0].detector, searches
+    rounds = ROUNDS if has_closed_form(detector) else ROUNDS_BY_AUTOGRAD
+    for done in range(rounds):
+        if done or detector.has_attention:
+            results = engine.relevance([each.remaining for each in active], [each.target for each in active])
+        else:
+            results = [case.gradients for case in cases]
+        active = [each for each, own in zip(active, results, strict=True) if each.take(own, rounds - done)]
+        if not active:
             break
-        results = _ask_again(engine, active)
-    for share in tuning.widening:
-        if active := [each for each in searches if each.could_widen]:
-            for search, gradients in zip(active, _ask_again(engine, active), strict=True):
-                search.widen(gradients, share)
-    return [search.phrases.picks for search in searches]
-
-
-def _ask_again(engine: Engine, searches: "Sequence[_Search]") -> list[Gradients]:
-    remaining = [search.case.embedded.only(search.kept) for search in searches]
-    return engine.gradients(remaining, [search.case.target for search in searches], ensemble=False)
+    return [search.picks for search in searches]
 
 
 class _Search:
-    def __init__(self, case: Case, tuning: Tuning) -> None:
-        self.case, self._tuning = case, tuning
-        self.kept = np.ones(len(case.tokens), bool)
-        self.phrases = Phrases(case.text, case.tokens, case.options.top_k)
-        self._trust, self._nearby = _trust(case, tuning), _nearby_evidence(case, tuning.reach)
-        self._strongest = 0.0
-        self._unexplained: list[float] = []  # of the margin, each time the detector was asked
+    def __init__(self, case: Case) -> None:
+        self._case, self.remaining, self.target = case, case.embedded, case.target
+        self._kept = np.ones(len(case.tokens), bool)
+        self._is_word = case.tokens.readable[case.tokens.index]
+        self._removable, self._support = Removable(case.tokens), _nearby_evidence(case)
+        self._phrases = Phrases(case.text, case.tokens, case.options.top_k)
+        self._in_layers: dict[int, list[Pick]] = {}  # by anchor
+        self._last_value = np.inf
 
     @property
-    def could_widen(self) -> bool:
-        first, last = self._unexplained[0], self._unexplained[-1]
-        return 0 <= last < self._tuning.max_margin_left * first and bool(self.kept.any())
+    def picks(self) -> list[Pick]:
+        return [each for pick in self._phrases.picks for each in self._in_layers.get(pick.first) or [pick]]
 
     def take(self, gradients: Gradients, rounds_left: int) -> bool:
-        """Take this round's share of the spans, and say whether another round could add any."""
-        case, tuning, phrases = self.case, self._tuning, self.phrases
-        unexplained, positions, values = self._read(gradients)
-        if len(positions) == 0 or (unexplained < 0 and len(phrases) >= tuning.fewest):
+        """Remove this round's tokens, and say whether another round could help."""
+        case, phrases = self._case, self._phrases
+        margin = case.detector.margin_of(gradients.logits[0].tolist(), self.target)
+        unexplained = margin - case.deciding_margin + OVERSHOOT
+        if unexplained < 0 and self._has_enough_spans:
             return False
-        self._strongest = max(self._strongest, float(values.max()))
-        order = (-_with_neighbours(values, positions)).argsort(kind="stable")
-        candidates = positions[order[: CANDIDATES_PER_SPAN * case.options.top_k]].tolist()
-
-        by_position = dict(zip(positions.tolist(), values.tolist(), strict=True))
-        room, taken = max(1, phrases.room(candidates[0])), 0
-        promised = phrases.total + tuning.stride * unexplained
-        for position in candidates:
-            value = by_position[position]
-            if value <= tuning.floor * phrases.total or not self.kept[position]:
+        positions = self._kept.nonzero()[0][gradients.positions]
+        effects = removal_effects(case.detector, self.remaining, gradients, self.target)
+        wanted, promised = unexplained * max(STRIDE, 1 / rounds_left), 0.0
+        # An estimate can promise too much, so the rounds also grow, to use all spans by the last.
+        least = min(len(phrases) + 1, phrases.room // rounds_left) if unexplained > 0 else 0
+        for name, effect, per_token in self._candidates(positions, effects):
+            value = min(per_token, self._last_value)  # it has this effect only once the earlier ones are gone
+            if not (self._kept[name] and phrases.add(name, value, must_join=not self._is_word[name])):
                 continue
-            suffices = value * room >= unexplained * tuning.shortfall
-            least = self._strongest * (tuning.neighbour if suffices else tuning.needed_neighbour)
-            if removed := phrases.add(position, by_position, least):
-                self.kept[removed.start : removed.stop] = False
-                taken += 1
-            has_its_share = taken * rounds_left >= room and len(phrases.picks) >= tuning.fewest
-            if phrases.is_full or (rounds_left > 1 and has_its_share and phrases.total >= promised):
+            removed = self._removable.reach(name)
+            if removed.stop > name + 1:
+                inside = (positions > name) & (positions < removed.stop)
+                self._in_layers[name] = self._best_phrases(positions[inside], effects[inside], value)
+            self._kept[removed], self._last_value = False, value
+            promised, least = promised + effect, least - 1
+            if promised >= wanted and least <= 0 and (unexplained > 0 or self._has_enough_spans):
                 break
-        return taken > 0 and not phrases.is_full and bool(self.kept.any())
+        self.remaining = case.embedded.only(self._kept)
+        is_hopeless = not phrases.room and promised < STRIDE * wanted
+        return promised > 0 and not is_hopeless and bool(self._kept.any())
 
-    def widen(self, gradients: Gradients, share: float) -> None:
-        """If the verdict still stands, let the phrases take in the words beside them that now matter."""
-        _, positions, values = self._read(gradients)
-        if self.could_widen:
-            self.phrases.widen(
-                dict(zip(positions.tolist(), values.tolist(), strict=True)), share * self._strongest
-            )
-            for first, last, _ in self.phrases.picks:
-                self.kept[first : last + 1] = False
+    @property
+    def _has_enough_spans(self) -> bool:
+        return len(self._phrases) >= min(FEWEST_SPANS, self._case.options.top_k)
 
-    def _read(self, gradients: Gradients) -> tuple[float, Positions, Floats]:
-        """The margin that is still to be explained, and the tokens that have a value."""
-        logits = gradients.logits[0].tolist()
-        margin = (len(logits) * logits[self.case.target] - sum(logits)) / (len(logits) - 1)
-        unexplained = margin - self.case.deciding_margin + self._tuning.overshoot
-        self._unexplained.append(unexplained)
-        positions = self.kept.nonzero()[0][gradients.positions]
-        return (
-            unexplained,
-            positions,
-            gradients.contribution * self._trust[positions] * self._nearby[positions],
-        )
+    def _candidates(self, positions: Positions, effects: Floats) -> "zip[tuple[int, float, float]]":
+        """The best first: its name, its effect, and that for each token that it takes from the text."""
+        names, totals, sizes = self._removable.totals(positions, effects)
+        is_beside = ~(self._kept.take(names - 1, mode="clip") & self._kept.take(names + 1, mode="clip"))
+        may_start = self._is_word[names] & (self._phrases.room > 0)
+        per_token = totals / sizes
+        priority = per_token * self._support[names] * np.where(is_beside, PHRASE_BONUS, may_start)
+        order = _falling(priority)
+        return zip(names[order].tolist(), totals[order].tolist(), per_token[order].tolist(), strict=True)
 
-
-def _trust(case: Case, tuning: Tuning) -> Floats:
-    """For each token: nothing for punctuation, and more as the surrogates agree."""
-    tokens, gradients = case.tokens, case.gradients
-    trust = tokens.readable[tokens.index].astype(np.float32)
-    if gradients.agreement is not None:
-        trust[gradients.positions] *= 1 + (1 / tuning.unbacked - 1) * gradients.agreement
-    return trust * np.float32(tuning.unbacked)
+    def _best_phrases(self, positions: Positions, effects: Floats, value: float) -> list[Pick]:
+        """Within a layer, which is removed whole. They share its value."""
+        phrases = Phrases(self._case.text, self._case.tokens, self._case.options.top_k)
+        order = _falling(effects * self._is_word[positions])
+        for position, effect in zip(positions[order].tolist(), effects[order].tolist(), strict=True):
+            if not phrases.add(position, effect):
+                break
+        total = sum(pick.value for pick in phrases.picks)
+        return [pick._replace(value=pick.value * value / total) for pick in phrases.picks]
 
 
-def _nearby_evidence(case: Case, reach: int) -> Floats:
+def _falling(values: Floats) -> Positions:
+    """The places of the values above zero, largest first. Among equals, the earlier one wins."""
+    return np.argsort(-values, kind="stable")[: np.count_nonzero(values > 0)]
+
+
+def _nearby_evidence(case: Case) -> Floats:
     """For each token, the root of the share of all evidence near it. Isolated evidence is often noise."""
-    running = np.zeros(len(case.tokens) + 2 * reach + 1, np.float32)
-    running[case.gradients.positions + reach + 1] = np.maximum(case.gradients.contribution, 0)
+    running = np.zeros(len(case.tokens) + 2 * NEARBY + 1, np.float32)
+    running[case.gradients.positions + NEARBY + 1] = np.maximum(case.gradients.contribution, 0)
     running = running.cumsum()
-    share = (running[2 * reach + 1 :] - running[: -2 * reach - 1]) / max(running[-1], 1e-30)
+    share = (running[2 * NEARBY + 1 :] - running[: -2 * NEARBY - 1]) / max(running[-1], 1e-30)
     return np.sqrt(share + np.float32(LEAST_NEARBY_SHARE))
-
-
-def _with_neighbours(values: Floats, positions: Positions) -> Floats:
-    """Each value plus those of its weaker neighbours, which would join its phrase."""
-    adjacent, rising = positions[1:] - positions[:-1] == 1, values[1:] >= values[:-1]
-    shared = np.maximum(np.minimum(values[1:], values[:-1]), 0) * adjacent
-    totals = values.copy()
-    totals[1:] += shared * rising
-    totals[:-1] += shared * ~rising
-    return totals
