@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 import whyflag
-from load_tests.device_benchmark import benchmark, try_compiling, varied_scripts
-from load_tests.measure import SCRIPT, hardware, script_of
+from load_tests.device_benchmark import benchmark, try_compiling
+from load_tests.measure import SCRIPT, hardware, script_of, varied_scripts
 from whyflag.evaluation.invariances import REWRITES
 from whyflag.explain.explainer import Explainer
 from whyflag.model.bundle import Bundle

@@ -60,6 +60,7 @@ _OBJECTS = {
     "splunk-fields": {"result": _FLAT | {"ScriptBlockText": escape(LOGGED), "sourcetype": "XmlWinEventLog"}},
     "splunk-classic": {"result": {"_raw": _CLASSIC, "_time": "1772611211"}},
     "sentinel": {"tables": [_TABLE]},
+    "azure-diagnostics": {"properties": {"Description": message(), "RawXml": _XML}},
     "hayabusa": _FLAT | {"TimeCreated": "2026-03-04 17:00:11.000 +09:00", "Details": {"ScriptBlock": LOGGED}},
     "evtxecmd": _FLAT | {"Payload": json.dumps(_NAMED_DATA)},
     "get-winevent": [_POWERSHELL | {"Properties": [{"Value": value} for value in _FIELDS.values()]}],

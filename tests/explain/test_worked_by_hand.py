@@ -83,7 +83,7 @@ def test_gradient_norm_ignores_the_sign(engine):
 def test_consensus_uncovers_the_repeat_that_the_first_one_hid(engine):
     explainer = one_filter_per_word(engine, [3, -1], [[0, 0]])
     assert [span.start for span in explainer.explain("a, b, a", "gradient-x-input").spans] == [0]
-    assert [span.start for span in explainer.explain("a, b, a").spans] == [0, 6]
+    assert {span.start for span in explainer.explain("a, b, a").spans} == {0, 6}
 
 
 @pytest.mark.parametrize(("bias", "last"), [(-0.1, "d e"), (-1, "d")])

@@ -54,7 +54,7 @@ def evaluate(
     peer_sample: int,
     only: Sequence[str] = (),
 ) -> Evaluation:
-    """The `SLOW_PEERS` run on the first `peer_sample` inputs. With `only`, just those run beside the default."""
+    """The `SLOW_PEERS` run on the first `peer_sample` inputs. `only` names methods beside the default."""
     results = verdicts(explainer, [example.text for example in examples])
     right = [
         example

@@ -24,7 +24,7 @@ _NAMES = {
     "consumer": "destination details.tgt",
     "consumer_binding": "possiblecause",
     # What Windows renders, and the values that it renders it from.
-    "message": "message rendereddescription $.description",
+    "message": "message rendereddescription $.description $.properties.description",
     "values": "eventdata.data properties.value replacementstrings insertionstrings stringinserts",
     "first_value": "param1",
     "second_value": "param2",
@@ -54,7 +54,17 @@ WRAPPERS = ("result", "source", "fields")
 # Keys that only wrap a list of records: Elasticsearch, Splunk, Defender, Sentinel and Event Hubs.
 LISTS = ("events", "hits", "results", "value", "records", "tables")
 # Keys whose text can hold the event again, as XML, as JSON, or in a layout of Splunk's or Hayabusa's.
-EMBEDDED = ("eventdata", "raw", "additionalfields", "payload", "original", "xml", "message", "fulllog")
+EMBEDDED = (
+    "eventdata",
+    "raw",
+    "rawxml",
+    "additionalfields",
+    "payload",
+    "original",
+    "xml",
+    "message",
+    "fulllog",
+)
 EMBEDDED_PAIRS = ("details", "extrafieldinfo")
 
 # For each event, the names of its values where an export has only their order.

@@ -43,7 +43,6 @@ class _Search:
         self._removable, self._support = Removable(case.tokens), _nearby_evidence(case)
         self._phrases = Phrases(case.text, case.tokens, case.options.top_k)
         self._in_layers: dict[int, list[Pick]] = {}  # by anchor
-        self._last_value = np.inf
 
     @property
     def picks(self) -> list[Pick]:
@@ -62,14 +61,13 @@ class _Search:
         # An estimate can promise too much, so the rounds also grow, to use all spans by the last.
         least = min(len(phrases) + 1, phrases.room // rounds_left) if unexplained > 0 else 0
         for name, effect, per_token in self._candidates(positions, effects):
-            value = min(per_token, self._last_value)  # it has this effect only once the earlier ones are gone
-            if not (self._kept[name] and phrases.add(name, value, must_join=not self._is_word[name])):
+            if not (self._kept[name] and phrases.add(name, per_token, must_join=not self._is_word[name])):
                 continue
             removed = self._removable.reach(name)
             if removed.stop > name + 1:
                 inside = (positions > name) & (positions < removed.stop)
-                self._in_layers[name] = self._best_phrases(positions[inside], effects[inside], value)
-            self._kept[removed], self._last_value = False, value
+                self._in_layers[name] = self._best_phrases(positions[inside], effects[inside], per_token)
+            self._kept[removed] = False
             promised, least = promised + effect, least - 1
             if promised >= wanted and least <= 0 and (unexplained > 0 or self._has_enough_spans):
                 break
