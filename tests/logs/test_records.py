@@ -37,7 +37,25 @@ def texts(*records):
     return [each.error.code if isinstance(each, BadRecords) else each.text for each in scripts_in(records)]
 
 
+FORMAT_LIST = "Id       : 7045\nMessage  : " + f"\n{' ' * 11}".join(
+    ["New.", "Service File Name:  a.exe", "-b", "Type: c"]
+)
 RECORDS = {
+    "german-id": ({"Ereignis-ID": "400", "Message": HOST_LINES}, [LAUNCH]),
+    "german-text": ("Ereignis-ID: 4688\nBeschreibung:\nNeu.\n\tBefehlszeile:\ta.exe -b", ["a.exe -b"]),
+    "format-list": (FORMAT_LIST, ["a.exe\n-b"]),
+    "4688-pasted": (f"Created.\n\tProcess Command Line:\ta.exe\n{CRADLE}", [f"a.exe\n{CRADLE}"]),
+    "lines-after-a-label": (f"EventID: 1\nCommandLine: a.exe\n{CRADLE}", [f"a.exe\n{CRADLE}"]),
+    "cut-field": ({"CommandLine": "a", "Message": "New:\nCommandLine: a -b\nCurrentDirectory: c"}, ["a -b"]),
+    "cdata": (
+        {"TaskContent": "<Command>a</Command><Arguments><![CDATA[b[0] < c]]></Arguments>"},
+        ["a b[0] < c"],
+    ),
+    "sentinel-values": (
+        {"EventID": 7045, "ParameterXml": "<Param>a</Param><Param>b &amp; c</Param>"},
+        ["b & c"],
+    ),
+    "ecs-arguments": ({"process": {"args": ["a.exe", "b c"]}}, ['a.exe "b c"']),
     "400": (unnamed(400, "Available", "None", HOST_LINES), [LAUNCH]),
     "600-message": ({"Id": 600, "Message": f"Provider started.\r\n\r\nDetails:\r\n{HOST_LINES}"}, [LAUNCH]),
     "800": (unnamed(800, "iex $a", HOST_LINES, PIPELINE), ["iex $a", REBUILT]),

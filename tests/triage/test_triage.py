@@ -95,6 +95,26 @@ def test_all_that_is_in_a_folder_is_accounted_for(run, tmp_path):
     assert (code, triage["findings"][0]["count"], triage["problems"][0]["source"]) == (3, 2, "bad.evtx")
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xml", f"<Objs><S>{CRADLE}</S></Objs>", "no <Event>"),
+        ("a.xml", as_xml(HARMLESS, 1, 1) + CRADLE, "no <Event>"),
+        ("a.json", log(HARMLESS) + json.dumps({"other": CRADLE}), "1 of its 2 records"),
+    ],
+    ids=["no-events", "after-the-events", "unknown-record"],
+)
+def test_what_is_not_understood_is_a_problem(run, name, content, cause):
+    code, triage = run({name: content})
+    assert (code, cause in triage["problems"][0]["cause"]) == (2, True)
+
+
+def test_an_empty_list_ends_an_export_and_hides_no_record(run):
+    assert run({"a.xml": "<Events>\n</Events>", "a.json": '{"results": []}'})[0] == 0
+    record = {"winlog": {"event_data": {"ScriptBlockText": CRADLE}}, "results": []}
+    assert run({"a.json": json.dumps(record)})[1]["findings"][0]["text"] == CRADLE
+
+
 def test_past_its_memory_it_keeps_the_most_urgent_and_says_so(run, monkeypatch):
     monkeypatch.setattr("whyflag.triage.ranking._MOST_BYTES", 30_000)
     _, triage = run({"a.jsonl": log("wevtutil cl Security", CRADLE, "wevtutil cl Security")})

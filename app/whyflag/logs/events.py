@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Sequence
+from subprocess import list2cmdline
 from typing import NamedTuple
 
 from whyflag.errors import (
@@ -15,7 +16,7 @@ from whyflag.errors import (
 from whyflag.limits import MAX_SCRIPTS_PER_RECORD
 from whyflag.logs import sources
 from whyflag.logs.context import context_of, number_in
-from whyflag.logs.messages import labelled_fields, rendered_block
+from whyflag.logs.messages import WRAPPED, is_wrapped, labelled_fields, rendered_block
 from whyflag.logs.persistence_events import consumer_command, consumer_commands, task_commands
 from whyflag.logs.powershell_events import calls_in, calls_of_ecs, host_details, rebuilt
 from whyflag.logs.record_fields import Fields
@@ -25,6 +26,7 @@ _MOST_PARTS = 100_000
 _CIPHERTEXT = "-----BEGIN CMS-----"
 _NO_SCRIPT = "the record has no script block and no command line"
 _LOST_IN_SHIPPING = re.compile(r'[\s\\",]++')
+_PARAMETER = re.compile(r"<Param>((?:[^<]++|<(?!/?Param>))*+)")
 _BARE_PROGRAM = re.compile(r'"[^"]*+"|[^\s"]*+')
 
 
@@ -48,7 +50,10 @@ def parts_in(record: object) -> list[Part]:
     parts = _script_block(fields, event_id)
     if not parts and (commands := _distinct(_commands(fields, event_id))):
         context = context_of(fields)
-        parts = [Part(text, context) for text in commands]
+        is_broken = is_wrapped(fields.first("message"))
+        parts = [
+            Part(text, context, missing=_damage(WRAPPED) * (is_broken and "\n" in text)) for text in commands
+        ]
     if len(parts) > MAX_SCRIPTS_PER_RECORD:
         raise TooLargeError(f"the record holds more than {MAX_SCRIPTS_PER_RECORD} scripts")
     if not parts:
@@ -57,9 +62,15 @@ def parts_in(record: object) -> list[Part]:
     return parts
 
 
+def _damage(fault: str) -> tuple[Notice, ...]:
+    return (Notice(code="damaged_record", message=f"Only the event's message was exported, and {fault}."),)
+
+
 def _unnamed_values(fields: Fields) -> list[object]:
     if values := fields.raw("values"):
         return values
+    if listed := _PARAMETER.findall(fields.first("values_xml")):
+        return [html.unescape(each) for each in listed]
     numbered = [fields.first(name) for name in ("first_value", "second_value", "third_value")]
     return [*numbered] if any(numbered) else []
 
@@ -81,12 +92,7 @@ def _script_block(fields: Fields, event_id: int | None) -> list[Part]:
     for message in fields.texts("message"):
         if rendered := rendered_block(message, is_certain or bool(fields.texts("script_block"))):
             if rendered.fault and not fields.texts("script_block"):
-                missing = (
-                    Notice(
-                        code="damaged_record",
-                        message=f"Only the event's message was exported, and {rendered.fault}.",
-                    ),
-                )
+                missing = _damage(rendered.fault)
             fields.add(rendered.fields)
             break
     texts, block_id = _distinct(fields.every("script_block")), fields.first("block_id")
@@ -125,6 +131,9 @@ def _commands(fields: Fields, event_id: int | None) -> list[str]:
         if event_id in sources.SERVICE_EVENTS and not fields.texts("service_program"):
             _name_values(fields, event_id, values)
         commands = _held_commands(fields, event_id)
+    elif commands and "CommandLine: " in (message := fields.first("message")):  # a shipper can cut the field
+        whole = str(labelled_fields(message, event_id)[0].get("CommandLine", ""))
+        commands = [whole if whole.startswith(each) else each for each in commands]
     return commands
 
 
@@ -134,6 +143,7 @@ def _held_commands(fields: Fields, event_id: int | None) -> list[str]:
         or [command for each in fields.texts("task") for command in task_commands(each)]
         or (fields.texts("service_program") if event_id in sources.SERVICE_EVENTS else [])
         or fields.texts("command_line")
+        or ([list2cmdline(arguments)] if (arguments := fields.texts("arguments")) else [])
         or fields.texts("host_application")
         or [consumer_command(each) for each in fields.texts("consumer") if event_id == sources.CONSUMER_EVENT]
         or [command for each in fields.texts("consumer_binding") for command in consumer_commands(each)]

@@ -17,11 +17,13 @@ BLOCK_ENDING = re.compile(
     rf"(?:\r\n\r\n|\n\n|\r\r|\n|  ) {{0,40}}{_LABEL}[ ]?({GUID})(?:\s{{1,60}}{_LABEL}[ ]?([^\r\n\"]*))?"
 )
 _LONGEST_HEADING = 200
-_FORMAT_LIST = re.compile(r"^Message {2,}: ", re.MULTILINE)
+_FORMAT_LIST = re.compile(r"Message {2,}: ")
+WRAPPED = "Format-List may have broken its lines"
 
-_HEADER_LINE = re.compile(r"^[ \t]*+(\w[\w ]{0,30}?)[ ]*+[:=][ \t]*+([^\r\n]*+)", re.MULTILINE)
+_HEADER_LINE = re.compile(r"^[ \t]*+(\w[\w .'\u2019-]{0,30}?)[ \xa0]*+[:=][ \t]*+([^\r\n]*+)", re.MULTILINE)
 _MESSAGE_LABEL = re.compile(r"^[ \t]*+(?:Message *+[:=] ?|Description:[ \t]*+\r?\n)", re.MULTILINE)
 _LABELLED_LINE = re.compile(rf"^(\t?)({_LABEL})[ \t]++(\S[^\r\n]*+)", re.MULTILINE)
+_CODE_LABEL = re.compile("(?i)command ?line|service file name|image ?path")
 _SYSMON_COMMAND = re.compile(r"\sCommandLine: ")
 _HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]+\s*")
 _PROCESS_EVENT = 4688
@@ -46,8 +48,7 @@ def rendered_block(message: str, is_certain: bool) -> RenderedBlock | None:
     ending = endings[-1]  # a script can imitate one, but not come after the real one
     text = message[heading.end() : ending.start()]
     fields |= {"ScriptBlockText": text, "ScriptBlockId": ending[1], "Path": ending[2]}
-    is_wrapped = _FORMAT_LIST.search(message, 0, heading.start())
-    return RenderedBlock(fields, "Format-List may have broken its lines" if is_wrapped else None)
+    return RenderedBlock(fields, WRAPPED if is_wrapped(message) else None)
 
 
 def names_script_block(text: str, heading: re.Match[str]) -> bool:
@@ -57,12 +58,15 @@ def names_script_block(text: str, heading: re.Match[str]) -> bool:
 
 def labelled_fields(message: str, event_id: int | None) -> tuple[dict[str, object], list[str]]:
     """The values of a message's "Label: value" lines, by label and in order."""
+    if wrapped := _FORMAT_LIST.match(message):
+        message = message.replace("\n" + " " * wrapped.end(), "\n")
     lines = list(_LABELLED_LINE.finditer(message))
-    fields: dict[str, object] = {each[2].rstrip(": \xa0"): each[3] for each in reversed(lines)}
+    fields = _values_by_label(lines, len(message))
+    is_process = event_id == _PROCESS_EVENT or "Process Command Line" in fields
     # A command line can hold line breaks, so each of these is read up to what follows it.
     if (start := _SYSMON_COMMAND.search(message)) and (end := message.rfind("CurrentDirectory: ")) > 0:
         fields["CommandLine"] = message[start.end() : end].rstrip()
-    elif event_id == _PROCESS_EVENT and (indented := [each for each in lines if each[1]]):
+    elif is_process and (indented := [each for each in lines if each[1]]):
         last = next((each for each in indented if each[2] == "Process Command Line:"), indented[-1])
         if not _HEXADECIMAL.fullmatch(last[3]) and not _is_before_blank_value(message, last):
             fields["CommandLine"] = _before_footnote(message[last.start(3) :])
@@ -70,6 +74,22 @@ def labelled_fields(message: str, event_id: int | None) -> tuple[dict[str, objec
     if (task := message.find("<Task ")) >= 0:
         fields["TaskContent"] = message[task:]
     return fields, [each[3] for each in lines]
+
+
+def _values_by_label(lines: list[re.Match[str]], end: int) -> dict[str, object]:
+    """A pattern's last two groups are the label and the value. Code runs on to the next label."""
+    fields: dict[str, object] = {}
+    for line in reversed(lines):
+        label, value = line.groups()[-2:]
+        if _CODE_LABEL.search(label):
+            value = line.string[line.end() - len(value) : end].strip()
+        fields[label.rstrip(": \xa0")], end = value, line.start()
+    return fields
+
+
+def is_wrapped(message: str) -> bool:
+    """Whether Format-List printed it, which breaks long lines."""
+    return _FORMAT_LIST.match(message) is not None
 
 
 def _is_before_blank_value(message: str, line: re.Match[str]) -> bool:
@@ -93,5 +113,5 @@ def text_fields(record: str) -> dict[str, object]:
     """A record as Event Viewer, wevtutil, Format-List or Splunk print it: labelled lines and a message."""
     label, heading = _MESSAGE_LABEL.search(record), BLOCK_HEADING.search(record)
     end = min((each.start() for each in (label, heading) if each), default=len(record))
-    fields: dict[str, object] = dict(reversed(_HEADER_LINE.findall(record, 0, end)))
+    fields = _values_by_label(list(_HEADER_LINE.finditer(record, 0, end)), end)
     return fields | {"Message": record[label.start() :] if label else record}

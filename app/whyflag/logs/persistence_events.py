@@ -3,7 +3,7 @@
 import html
 import re
 
-_TASK_VALUE = re.compile(r"<(Command|Arguments)>([^<]*+)")
+_TASK_VALUE = re.compile(r"<(Command|Arguments)>(?:\s*+<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)|([^<]*+))")
 _CONSUMER_CODE = re.compile(r'(?:CommandLineTemplate|ScriptText) = "((?:[^"\\]++|\\.)*+)"')
 _ESCAPE = re.compile(r"\\(.)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
@@ -12,8 +12,8 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 def task_commands(definition: str) -> list[str]:
     """Each action of a task's XML. Exports cut and flatten it, so it need not be well formed."""
     commands: list[str] = []
-    for tag, escaped in _TASK_VALUE.findall(definition):
-        value = html.unescape(escaped).strip()
+    for tag, literal, escaped in _TASK_VALUE.findall(definition):
+        value = (literal or html.unescape(escaped)).strip()
         if tag == "Arguments" and commands:
             commands[-1] += f" {value}"
         else:

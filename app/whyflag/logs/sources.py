@@ -19,6 +19,7 @@ _NAMES = {
     "invocations": "invocationdetails",
     # Processes, services, scheduled tasks and WMI consumers.
     "command_line": "process.commandline commandline processcommandline cmdline",
+    "arguments": "process.args",
     "service_program": "servicefilename imagepath details.path",
     "task": "taskcontentnew taskcontent details.content",
     "consumer": "destination details.tgt",
@@ -26,6 +27,7 @@ _NAMES = {
     # What Windows renders, and the values that it renders it from.
     "message": "message rendereddescription $.description $.properties.description",
     "values": "eventdata.data properties.value replacementstrings insertionstrings stringinserts",
+    "values_xml": "parameterxml",
     "first_value": "param1",
     "second_value": "param2",
     "third_value": "param3",
@@ -35,7 +37,8 @@ _NAMES = {
     "user": """$.user.name winlog.user.name targetusername subjectusername accountname user username
                initiatingprocessaccountname userid userid.value user.identifier user.id sid""",
     "time": "systemtime timestamp timegenerated timecreated utctime eventtime $.time $.date",
-    "event_id": "eventid eventid.value eventcode event.code $.id",
+    "event_id": """eventid eventid.value eventcode event.code $.id ereignis-id iddel'événement
+                   iddel\u2019événement id.delevento idevento identificaçãodoevento кодсобытия イベントid 事件id""",
     "record_id": "eventrecordid recordid recordnumber",
     "channel": "channel logname eventlog",
     # With their prefixes, since shippers have a `path` of their own for the log's file.

@@ -63,10 +63,13 @@ class Intake:
             self.seen[key].add(found)
             if is_new:
                 yield found
-        for source in [name for name, each in self.files.items() if 0 < each.unknown == each.records]:
-            del self.files[source]
-            self.files_unreadable += 1
-            self.problem(source, None, "no record has a field that whyflag knows; see docs/logs.md")
+        for source, counts in [each for each in self.files.items() if each[1].unknown]:
+            which = f"{counts.unknown:,} of its {counts.records:,} records had no"
+            if counts.unknown == counts.records:
+                del self.files[source]
+                self.files_unreadable += 1
+                which = "no record has a"
+            self.problem(source, None, f"{which} field that whyflag knows; see docs/logs.md")
 
     def key_of(self, script: Script) -> bytes:
         rest = repr((script.missing, self._context_key(script.context, script.file_sha256)))

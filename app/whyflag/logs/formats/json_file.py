@@ -8,7 +8,7 @@ from typing import Any, TextIO
 from whyflag.errors import DamageError
 from whyflag.limits import MAX_RECORD_CHARACTERS
 from whyflag.logs.formats.buffer import Buffer, Record
-from whyflag.logs.record_fields import fields_named
+from whyflag.logs.record_fields import Fields, fields_named
 from whyflag.logs.sources import CODE_FIELDS, LISTS
 
 _DECODER = json.JSONDecoder(strict=False)  # Windows tools put raw tabs and line ends in strings
@@ -92,6 +92,7 @@ def _unwrapped(value: Any, depth: int = 0) -> Iterator[object]:
             inner = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
         elif key := next((key for key in value if key.lower() in LISTS and _holds_records(value[key])), None):
             has_own_code = any(field in CODE_FIELDS for name in value for field in fields_named(name))
+            has_own_code = has_own_code or (not value[key] and any(map(Fields(value).raw, CODE_FIELDS)))
             inner = None if has_own_code else value[key]
     if inner is None:
         yield value
