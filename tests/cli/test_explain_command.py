@@ -122,6 +122,7 @@ def test_many_scripts_give_the_same_output_on_one_core_and_on_two(run, monkeypat
         "whyflag.cli.local_model._on_one_thread",
         lambda explain, scripts: wait_until(lambda: jobs) and explain(scripts),
     )
+    monkeypatch.setattr("whyflag.cli.local_model._WORK_PER_PROCESS", 10_000)
     for cores in (1, 2):
         monkeypatch.setattr("whyflag.cli.local_model.usable_cores", lambda cores=cores: cores)
         outputs.append(run(files, "--format", "json"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import chain
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,7 +27,9 @@ Explain = Callable[[list[Item]], list[Explanation]]
 
 _SCRIPTS_PER_CHUNK = 32
 _CHARACTERS_PER_CHUNK = 200_000
-_CHUNKS_PER_PROCESS = 4  # fewer would not repay loading the model again
+_CHUNKS_PER_PROCESS = 4  # in progress
+_WORK_PER_PROCESS = 500_000  # characters; less would not repay loading the model again
+_WORK_PER_SCRIPT = 300  # what a script costs beyond its own characters
 _MOST_PROCESSES = 16  # each holds torch, and about 400 MB
 
 
@@ -49,13 +51,16 @@ class LocalModel:
     ) -> None:
         chunks = _chunks(items)
         most = min(usable_cores(), read_settings().threads or _MOST_PROCESSES, _MOST_PROCESSES)
-        first = list(islice(chunks, most * _CHUNKS_PER_PROCESS if most > 1 else 0))
+        first, work = [], 0
+        while most > 1 and work < most * _WORK_PER_PROCESS and (chunk := next(chunks, None)):
+            first.append(chunk)
+            work += sum(_WORK_PER_SCRIPT + len(item.script.text) for item in chunk)
         self._chunks, self._model, self._asked = (
             chain(first, chunks),
             model,
             _Asked(options, with_benign_spans),
         )
-        self._workers = [Worker(_import_torch) for _ in range(len(first) // _CHUNKS_PER_PROCESS - 1)]
+        self._workers = [Worker(_import_torch) for _ in range(min(most, work // _WORK_PER_PROCESS) - 1)]
         self._threads = ThreadPoolExecutor(len(self._workers) + 1)
         stack.callback(self._threads.shutdown, cancel_futures=True)
         for worker in self._workers:

@@ -38,7 +38,8 @@ _NAMES = {
                initiatingprocessaccountname userid userid.value user.identifier user.id sid""",
     "time": "systemtime timestamp timegenerated timecreated utctime eventtime $.time $.date",
     "event_id": """eventid eventid.value eventcode event.code $.id ereignis-id iddel'événement
-                   iddel\u2019événement id.delevento idevento identificaçãodoevento кодсобытия イベントid 事件id""",
+                   iddel\u2019événement id.delevento idevento identificaçãodoevento
+                   кодсобытия イベントid 事件id""",
     "record_id": "eventrecordid recordid recordnumber",
     "channel": "channel logname eventlog",
     # With their prefixes, since shippers have a `path` of their own for the log's file.
