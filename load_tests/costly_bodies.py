@@ -71,7 +71,7 @@ BODIES: dict[str, Callable[[], Request]] = {
         f'<Event xmlns="{"u" * 200_000}">{"".join(f"<e{n}/>" for n in range(40_000))}</Event>'
     ),
     "44 MB of short strings": lambda: _raw("/explain/batch", b'{"texts":[', b'"a",', 11_000_000, b'"a"]}'),
-    "45 MB of empty lists in _raw": lambda: _events({"_raw": "[" + "[]," * 15_000_000 + "[]]"}),
+    "45 MB of empty lists in _raw": lambda: _events({"_raw": '{"a":[' + "[]," * 15_000_000 + "[]]}"}),
     "a million small objects": lambda: _raw(
         "/explain/events", b'{"events":[[', b'{"a":[]},', 660_000, b"0]]}"
     ),

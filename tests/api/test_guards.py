@@ -12,6 +12,7 @@ ROUTES = [
     "/explain",
     "/explain/batch",
     "/explain/events",
+    "/triage",
     "/v1/models/imdb:predict",
     "/v1/models/imdb:explain",
 ]

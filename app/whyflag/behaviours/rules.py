@@ -106,8 +106,8 @@ class RuleSet:
                 continue
             if (own := loaded.rule.match.terms_to_find(document, vocabulary)) is not None:
                 candidates.append(loaded)
-                # An everyday behaviour is not worth parsing all of a long script for.
-                is_everyday = loaded.rule.severity in ("info", "low")
+                # A behaviour that only informs is not worth parsing all of a long script for.
+                is_everyday = loaded.rule.severity not in GRAVE
                 terms = dict.fromkeys(own, MANY) | terms if is_everyday else terms | dict.fromkeys(own)
         actions, is_complete = document.find_actions(document, Wanted(terms)) if terms else ([], True)
         scene = Scene(document, actions)
