@@ -36,14 +36,15 @@ def removal_effects(detector: Network, text: Embedded, gradients: Gradients, tar
 def _shared_weights(bag: BagNetwork, text: Terms, positions: Positions, target: int) -> Floats:
     """A term counts until its last occurrence is gone, so its occurrences share its weight equally."""
     first = max(0, positions[0] - NEARBY)
-    index = text.index[first : positions[-1] + NEARBY]
-    terms, places, _ = bag.table.in_text_order(text.features, index)
-    distinct, which, counts = np.unique(terms, return_inverse=True, return_counts=True)
-    shares = (bag.weight.detach().cpu().numpy()[distinct] / counts)[which]
+    stop = min(len(text), positions[-1] + NEARBY)
+    terms, places, previous = text.occurrences(bag.table, first, stop)
+    which = (previous < 0).cumsum() - 1  # occurrences are in order of term
+    counts = np.bincount(which)
+    shares = bag.weight.detach().cpu().numpy()[terms] / counts[which]
     is_pair = terms >= bag.table.features  # removing either token ends a pair
-    totals = np.bincount(places, shares, len(index) + 1)
-    totals += np.bincount(places[is_pair] + 1, shares[is_pair], len(index) + 1)
-    scale = (len(distinct) + 1) ** -bag.shape.size_exponent
+    totals = np.bincount(places, shares, stop - first)
+    totals += np.bincount(places[is_pair] + 1, shares[is_pair], stop - first)
+    scale = (len(counts) + 1) ** -bag.shape.size_exponent
     return np.asarray(totals[positions - first] * (scale if target == bag.positive else -scale), np.float32)
 
 

@@ -134,7 +134,7 @@ class BagEngine(Engine):
                 if waiting and size + len(index) > chunk:
                     yield waiting
                     waiting, size = [], 0
-                occurrences = self._table.occurrences(text.features, index)
+                occurrences = text.occurrences(self._table, first, first + len(index))
                 waiting.append(_Piece(number, first, min(chunk, starts - first), len(index), occurrences))
                 size += len(index)
         if waiting:
@@ -151,7 +151,7 @@ class BagEngine(Engine):
         _, starts, ends = stretches
         first = int(starts[ends >= starts[0]].min())  # of the stretches that reach the detector's
         index = text.index[first : ends[0] + 2]
-        found = self._table.occurrences(text.features, index)
+        found = text.occurrences(self._table, first, first + len(index))
         counted = found.counted_in(starts[:, None] - first, ends[:, None] - first)  # [M, E]
         is_pair = found.terms >= self._table.features
         slopes = self._weights[: len(starts)].take(found.terms, 1) * counted * np.where(is_pair, 0.5, 1)

@@ -17,6 +17,7 @@ PAIR_BEFORE, PAIR_AFTER, FIRST_FEATURE = range(3)
 
 _NO_VECTORS = np.zeros((0, 0), np.float32)
 _NO_POSITION = -1
+_LONGEST_LISTED = 4096  # tokens
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,9 @@ class Terms(Embedded):
 
     vectors: Floats = field(default_factory=lambda: _NO_VECTORS)
     features: FeatureRows
+    _listed: "dict[TermTable, Occurrences]" = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def __post_init__(self) -> None:
         if len(self.index) == 0:  # one blank token, as for the other networks
@@ -37,6 +41,20 @@ class Terms(Embedded):
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
         return replace(self, index=self.index[kept])
+
+    def occurrences(self, table: "TermTable", first: int, stop: int) -> "Occurrences":
+        """In these tokens, counted from `first`. A short text lists its own once, for all that ask."""
+        if len(self) > _LONGEST_LISTED:
+            return table.occurrences(self.features, self.index[first:stop])
+        if table not in self._listed:
+            self._listed[table] = table.occurrences(self.features, self.index)
+        terms, positions, previous = whole = self._listed[table]
+        if first == 0 and stop >= len(self):
+            return whole
+        inside = ((positions >= first) & (positions + (terms >= table.features) < stop)).nonzero()[0]
+        return Occurrences(
+            terms[inside], positions[inside] - first, np.maximum(previous[inside] - first, _NO_POSITION)
+        )
 
     def dense(self) -> Floats:
         return np.ones((len(self), SLOTS), np.float32)
@@ -78,7 +96,7 @@ class Occurrences(NamedTuple):
         return (self.positions >= start) & (self.positions < end) & (self.previous < start)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TermTable:
     """Numbers the terms: first the vocabulary's features, then the known pairs."""
 
