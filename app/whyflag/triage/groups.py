@@ -13,7 +13,7 @@ from whyflag.schema import (
     OtherIndicator,
 )
 from whyflag.triage.report import Finding, NearCopy
-from whyflag.triage.sightings import Sightings, time_order
+from whyflag.triage.sightings import Sightings
 
 _WORD = re.compile(r"[^\W_]++")
 _LEAST_SHARED = 0.75  # of the words that either has
@@ -90,7 +90,7 @@ class Group:
             **{name: getattr(self.result, name) for name in Explanation.model_fields},
             text=self.script.text,
             count=seen.count,
-            events=sorted(seen.events, key=lambda each: time_order(each.time)),
+            events=seen.in_time_order(),
             hosts=sorted(seen.hosts),
             users=sorted(seen.users),
             first_time=seen.period.first,

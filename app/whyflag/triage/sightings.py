@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from whyflag.logs.scripts import Script
+from whyflag.schema import Context
 from whyflag.triage.report import Event
 
 _MOST_EVENTS = 1000
@@ -27,7 +28,8 @@ class Period:
 @dataclass
 class Sightings:
     count: int = 0
-    events: list[Event] = field(default_factory=list)
+    # Each Event's values: the Event itself takes several times the memory.
+    events: list[tuple[object, ...]] = field(default_factory=list)
     hosts: set[str] = field(default_factory=set)
     users: set[str] = field(default_factory=set)
     period: Period = field(default_factory=Period)
@@ -36,13 +38,20 @@ class Sightings:
         context = script.context
         self.count += script.repeats
         if room := _MOST_EVENTS - len(self.events):
-            self.events += [Event(**vars(context), source=script.source)] * min(room, script.repeats)
+            values = (*(getattr(context, name) for name in Context.model_fields), script.source)
+            self.events += [values] * min(room, script.repeats)
         self._include([context.host], [context.user], context.time)
 
     def absorb(self, other: "Sightings") -> None:
         self.count += other.count
         self.events += other.events[: _MOST_EVENTS - len(self.events)]
         self._include(other.hosts, other.users, other.period.first, other.period.last)
+
+    def in_time_order(self) -> list[Event]:
+        events = (
+            Event.model_validate(dict(zip(Event.model_fields, each, strict=True))) for each in self.events
+        )
+        return sorted(events, key=lambda each: time_order(each.time))
 
     def _include(self, hosts: Iterable[str | None], users: Iterable[str | None], *times: str | None) -> None:
         self.hosts.update(filter(None, hosts))
