@@ -41,21 +41,27 @@ def scaling(server: Server, texts: list[str], largest: int) -> None:
     whole *= largest // len(whole) + 1
     for size in [each for each in (80_000, 800_000, MAX_TEXT_CHARACTERS - 100) if each <= largest]:
         tenths = [whole[start : start + size // 10] for start in range(0, size - 9, size // 10)]
-        status, answer = connection.explain(distinct(whole[:size]))
-        if status != 200:  # real scripts can pass a worker's time or memory before they pass the length
-            print(f"{size:,} characters: refused with {status}: {answer}")
-            continue
         work: dict[str, Callable[[], object]] = {
             "whole": partial(_send_each, connection, [whole[:size]]),
             "tenths": partial(_send_each, connection, tenths),
         }
-        together, apart = median_seconds(work, 1).values()
-        report(f"{size:,} characters, over the mean of its tenths", together, apart / 10)
+        try:
+            together, apart = median_seconds(work, 1).values()
+        except _PastLimitError as error:
+            print(f"{size:,} characters: refused with {error}")
+        else:
+            report(f"{size:,} characters, over the mean of its tenths", together, apart / 10)
+
+
+class _PastLimitError(Exception):
+    """Real scripts can pass a worker's time or memory before they pass the limit on length."""
 
 
 def _send_each(connection: Connection, texts: list[str]) -> None:
     for text in texts:
         status, answer = connection.explain(distinct(text))
+        if status in (413, 504):
+            raise _PastLimitError(f"{status}: {answer}")
         assert status == 200, answer
 
 
