@@ -23,6 +23,9 @@ def _decrypt(data: bytes, key: bytes, vector: bytes | None, padding: str = "pkcs
         return plain
     if not 0 < plain[-1] <= _BLOCK:
         raise CannotEvaluateError
+    # One wrong key in 16 passes on the last byte alone.
+    if padding in ("pkcs7", "2") and not plain.endswith(plain[-1:] * plain[-1]):
+        raise CannotEvaluateError
     return plain[: -plain[-1]]
 
 
@@ -120,6 +123,4 @@ def open_secure_string(written: str, key: Value) -> SecureString:
         base64.b64decode(written.removeprefix(_SECURE_STRING_HEADER)).decode("utf-16-le").split("|")
     )
     secret = key.plain.encode("utf-16-le") if isinstance(key, SecureString) else bytes(to_bytes(key))
-    return SecureString(
-        _decrypt(bytes.fromhex(data), secret, base64.b64decode(vector)).decode("utf-16-le", "replace")
-    )
+    return SecureString(_decrypt(bytes.fromhex(data), secret, base64.b64decode(vector)).decode("utf-16-le"))
