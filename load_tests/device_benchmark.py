@@ -7,8 +7,10 @@ import torch
 
 from load_tests.measure import median_seconds, varied_scripts
 from whyflag.explain.explainer import Explainer
-from whyflag.model.bag.engine import BagEngine, BagRunner, StretchPass, torch_runner
-from whyflag.model.bag.network import BagNetwork
+from whyflag.model.closed_form import StackedPass
+from whyflag.model.networks import ConvolutionNetwork
+from whyflag.model.runner import TorchRunner
+from whyflag.model.stacked import StackedEngine
 
 
 def benchmark(explainer: Explainer, size: int) -> None:
@@ -25,12 +27,12 @@ def benchmark(explainer: Explainer, size: int) -> None:
 
 
 def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
-    """Only a trial: the service compiles nothing."""
+    """Only a trial, on convolutions: the service compiles nothing."""
     bundle, texts = explainer.bundle, varied_scripts(size)
-    networks = [each for each in (bundle.detector, *bundle.surrogates) if isinstance(each, BagNetwork)]
+    networks = [each for each in bundle.networks if isinstance(each, ConvolutionNetwork)]
     for mode in modes:
         torch.compiler.reset()
-        engine = BagEngine(networks, explainer.engine.device, runner=partial(_compiled_runner, mode))
+        engine = StackedEngine(networks, explainer.device, runner=partial(_compiled_runner, mode))
         contenders = {"not compiled": explainer, mode: Explainer(bundle, engine)}
         try:
             _report(size, {name: partial(each.explain_batch, texts) for name, each in contenders.items()})
@@ -38,9 +40,9 @@ def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
             print(f"  {mode} failed: {error}")
 
 
-def _compiled_runner(mode: str, stretch_pass: StretchPass, device: str) -> BagRunner:
-    stretch_pass.forward = torch.compile(stretch_pass.forward, mode=mode, dynamic=True)  # type: ignore[method-assign]
-    return torch_runner(stretch_pass, device)
+def _compiled_runner(mode: str, stacked: StackedPass, device: str) -> TorchRunner:
+    stacked.forward = torch.compile(stacked.forward, mode=mode, dynamic=True)  # type: ignore[method-assign]
+    return TorchRunner(stacked, device)
 
 
 def _report(size: int, work: dict[str, Callable[[], object]]) -> None:

@@ -60,7 +60,8 @@ def candidates(device: str, engines: list[str]) -> Iterator[tuple[str, Explainer
     shipped = whyflag.load("powershell", device="cpu").bundle
     convolution = whyflag.load("imdb", device="cpu").bundle
     for name, bundle, engine in [
-        *((each, shipped, each) for each in engines),
+        ("bag", shipped, "torch"),
+        ("autograd, bag", shipped, "autograd"),
         *((f"{each}, convolution", convolution, each) for each in engines),
         ("LSTM", with_lstms(convolution), "autograd"),
     ]:
@@ -91,15 +92,15 @@ def main() -> None:
         texts = [*_TEXTS, *varied_scripts(0 if other.engine.name == "autograd" else 10)]
         wrong += (count := differences(reference, other, texts))
         print(f"{name} on {other.engine.device}: {count} of {len(texts)} answers differ from the reference")
-        if other.engine.name == name != "autograd":
+        if other.engine.name != "autograd":
             fast[name] = other
     for name, explainer in fast.items():
         for size in arguments.batches:
             print(f"{name}, in batches of {size}")
             benchmark(explainer, size)
-    if "torch" in fast and arguments.compile:
+    if "torch, convolution" in fast and arguments.compile:
         print(f"torch.compile, in batches of {max(arguments.batches)}")
-        try_compiling(fast["torch"], max(arguments.batches), arguments.compile)
+        try_compiling(fast["torch, convolution"], max(arguments.batches), arguments.compile)
     sys.exit(bool(wrong))
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from tests.model.test_engines import TEXTS, assert_same_gradients
 from tests.support import FILLER, filler, random_bundle
 from whyflag.errors import BundleError
 from whyflag.model.bag.engine import BagEngine
 from whyflag.model.bag.network import TermEmbedding, bag_networks
+from whyflag.model.bag.torch_pass import TorchBagEngine
 from whyflag.model.bundle import load_bundle, save_bundle
 from whyflag.model.embedding import UNKNOWN
 from whyflag.model.engine import LIKELIEST
@@ -27,10 +27,11 @@ def random_bag(pairs=True):
     codes = [
         first << 32 | second for first in range(len(names) * pairs) for second in range(0, len(names), 2)
     ]
-    embedding = TermEmbedding(names, torch.tensor(codes, dtype=torch.int64), bundle.tokenizer.features)
+    embedding = TermEmbedding(names, np.array(codes, np.int64), bundle.tokenizer.features)
     networks = bag_networks(manifest, embedding.table)
-    for parameter in (each for network in networks for each in network.parameters()):
-        parameter.normal_()
+    random = np.random.default_rng(0)
+    for array in (each for network in networks for each in network.arrays().values()):
+        array[:] = random.normal(size=array.shape)
     return replace(
         bundle, manifest=manifest, embedding=embedding, detector=networks[0], surrogates=networks[1:]
     )
@@ -49,11 +50,13 @@ def defined_score(bundle, text):
 
 
 @pytest.mark.parametrize("pairs", [True, False])
-@pytest.mark.parametrize("engine", ["autograd", "torch", "numba"])
+@pytest.mark.parametrize("engine", ["autograd", "numpy", "torch"])
 def test_the_score_is_that_of_the_best_stretch(engine, pairs):
     bundle, texts = random_bag(pairs), [*TEXTS, *(filler(size, size) for size in range(1, 25))]
-    logits = build_engine(bundle, engine, "cpu").logits(list(map(bundle.embed, texts)), ensemble=False)
-    scores = (logits[:, 0] - bundle.detector.head.bias.numpy())[:, 1]
+    built = TorchBagEngine(bundle.networks, "cpu") if engine == "torch" else build_engine(bundle, engine)
+    assert built.name == engine
+    logits = built.logits(list(map(bundle.embed, texts)), ensemble=False)
+    scores = (logits[:, 0] - bundle.detector.bias)[:, 1]
     assert scores == pytest.approx([defined_score(bundle, text) for text in texts], abs=1e-5)
 
 
@@ -61,7 +64,7 @@ def test_the_score_is_that_of_the_best_stretch(engine, pairs):
 def test_gradients_equal_autograds_in_chunks_of_any_size(chunk):
     bundle = random_bag()
     texts, targets = list(map(bundle.embed, TEXTS)), [1, 0, LIKELIEST, LIKELIEST, 0, 1]
-    fast = BagEngine([bundle.detector, *bundle.surrogates], "cpu", chunk)
+    fast = BagEngine(bundle.networks, chunk)
     expected = build_engine(bundle, "autograd", "cpu").gradients(texts, targets, ensemble=True)
     assert_same_gradients(fast.gradients(texts, targets, ensemble=True), expected)
     assert any(0 < value < 1 for each in expected for value in each.agreement)
@@ -95,7 +98,7 @@ def test_a_saved_bag_is_format_2_and_opens_with_its_scores(tmp_path):
 
 def test_pairs_out_of_order_are_refused(tmp_path):
     bundle = random_bag()
-    bundle.embedding.pairs[:] = bundle.embedding.pairs.flip(0)
+    bundle.embedding.pairs[:] = bundle.embedding.pairs[::-1]
     save_bundle(bundle, tmp_path)
     with pytest.raises(BundleError, match="ascending"):
         load_bundle(tmp_path)

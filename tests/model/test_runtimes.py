@@ -1,5 +1,9 @@
 """Each engine on the shipped detector, against plain autograd."""
 
+import subprocess
+import sys
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -15,6 +19,9 @@ from tests.support import (
     random_bundle,
 )
 from whyflag.errors import SettingsError
+from whyflag.explain.explainer import Explainer
+from whyflag.model.bag.engine import BagEngine
+from whyflag.model.bag.torch_pass import TorchBagEngine
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Lstm
 from whyflag.model.memory import PassBudget
@@ -24,10 +31,23 @@ from whyflag.model.stacked import StackedEngine
 TEXTS = [CRADLE, "", "iex", HARMLESS, SCRIPT, f"{CRADLE}\n" * 100, encoded_command(CRADLE), script_of(20_000)]
 
 
-@pytest.mark.parametrize("engine", ["torch", "numba", "onnx"])
-def test_every_engine_gives_the_references_answers(powershell, engine):
-    reference, fast = (explainer_of(powershell.bundle, name) for name in ("autograd", engine))
-    assert fast.engine.name == engine
+@pytest.mark.parametrize("engine", ["auto", "torch", "numba", "onnx"])
+def test_a_bag_runs_in_numpy_on_a_cpu_whichever_fast_engine_is_set(powershell, engine):
+    assert explainer_of(powershell.bundle, engine).engine.name == "numpy"
+
+
+def test_a_bag_is_explained_without_torch():
+    code = (
+        "import sys, whyflag; explainer = whyflag.load();"
+        f"print(explainer.explain({CRADLE!r}).label, explainer.device, 'torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "malicious cpu False\n"
+
+
+@pytest.mark.parametrize("build", [BagEngine, partial(TorchBagEngine, device="cpu")], ids=["numpy", "torch"])
+def test_every_engine_gives_the_references_answers(powershell, build):
+    bundle = powershell.bundle
+    reference, fast = explainer_of(bundle, "autograd"), Explainer(bundle, build(bundle.networks))
     for method in ["consensus", "on-manifold", "gradient-x-input"]:
         for pair in zip(
             *(each.explain_batch(TEXTS, method=method) for each in (fast, reference)), strict=True
@@ -43,11 +63,12 @@ def test_every_engine_gives_the_references_answers(powershell, engine):
     assert abs(stepped).max() > 0.1
 
 
-def test_onnx_gives_the_same_answers_with_several_threads(powershell, request):
+def test_onnx_gives_the_same_answers_with_several_threads(request):
     request.addfinalizer(lambda: torch.set_num_threads(1))
-    torch.set_num_threads(4)
-    fast, expected = explainer_of(powershell.bundle, "onnx"), powershell.explain_batch(TEXTS)
-    for pair in zip(fast.explain_batch(TEXTS * 3), expected * 3, strict=True):
+    bundle, texts = random_bundle(), [filler(100, seed) for seed in range(50)]
+    expected = explainer_of(bundle).explain_batch(texts)
+    fast = Explainer(bundle, build_engine(bundle, "onnx", "cpu", threads=4))
+    for pair in zip(fast.explain_batch(texts), expected, strict=True):
         assert_same_answer(*pair)
 
 

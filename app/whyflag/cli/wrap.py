@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from whyflag.model.adapters import open_detector
     from whyflag.model.bundle import save_bundle
-    from whyflag.model.engines import choose_device
+    from whyflag.model.torch_engines import choose_device
     from whyflag.training.train import Files
     from whyflag.training.wrap import wrap_detector
 

@@ -14,7 +14,7 @@ from whyflag.evaluation.detection import rate, verdicts
 from whyflag.evaluation.faithfulness import FLIP_AT, Extent, Ranker, estimate
 from whyflag.evaluation.tables import markdown_table
 from whyflag.explain.explainer import Explainer
-from whyflag.model.autograd import AutogradEngine
+from whyflag.model.autograd import AutogradEngine, bound
 from whyflag.model.bundle import Bundle
 from whyflag.schema import METHODS, Method
 from whyflag.text.examples import Example, read_examples
@@ -47,7 +47,11 @@ def embedding_comparison(bundle: Bundle, other: Bundle, texts: Sequence[str]) ->
     def gradient(owner: Bundle, member: int, text: str) -> torch.Tensor:
         network, embedded = [owner.detector, *owner.surrogates][member], owner.embed(text)
         inputs = torch.from_numpy(embedded.dense())
-        return AutogradEngine([network], "cpu").differentiate(network.bound(embedded), inputs, 0)[1].double()
+        return (
+            AutogradEngine([network], "cpu")
+            .differentiate(bound(network, embedded, "cpu"), inputs, 0)[1]
+            .double()
+        )
 
     rows = []
     for name, owner, member in [("shared", bundle, 1), ("separate", other, 1)]:

@@ -10,8 +10,7 @@ from torch import Tensor
 from whyflag.errors import needs_extra
 from whyflag.evaluation.faithfulness import BUDGETS, Extent, Ranker, ranked_extents
 from whyflag.explain.explainer import Explainer
-from whyflag.model.autograd import AutogradEngine
-from whyflag.model.engines import alert_class
+from whyflag.model.autograd import AutogradEngine, bound
 from whyflag.text.tokens import Tokens
 
 with needs_extra("peers"):
@@ -39,9 +38,9 @@ def captum_attribution(
     """Of the detector's margin, for each token."""
     bundle, embedded = explainer.bundle, explainer.bundle.embedding.embed(tokens)
     rows, owners = embedded.rows()
-    device = next(bundle.detector.parameters()).device
-    detector = bundle.detector.bound(embedded)
-    windowed = AutogradEngine([detector], str(device), alert_class(bundle.manifest))
+    device = explainer.device if explainer.engine.name == "autograd" else "cpu"  # where the detector is
+    detector = bound(bundle.detector, embedded, device)
+    windowed = AutogradEngine([detector], device, bundle.manifest.alert_class)
     fits = len(rows) <= (bundle.detector.max_tokens or len(rows))
 
     def forward(inputs: Tensor) -> Tensor:

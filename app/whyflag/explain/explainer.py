@@ -43,6 +43,7 @@ class Explainer:
         knowledge: Knowledge | None = None,
     ) -> None:
         self.bundle, self.engine, self.manifest = bundle, engine, bundle.manifest
+        self.device = engine.device
         self.thresholds = thresholds or bundle.manifest.thresholds
         self.model = ModelRef(name=self.manifest.name, version=self.manifest.version, digest=bundle.digest)
         self.reader, self._rankings = bundle.reader, rankings

@@ -5,7 +5,6 @@ from copy import copy
 from os import PathLike
 from pathlib import Path
 
-import torch
 from pydantic import ValidationError
 
 import whyflag_models
@@ -54,8 +53,6 @@ class Registry:
 
 def load_explainer(model: str | PathLike[str], settings: Settings) -> Explainer:
     """By a bundle's name, or else by its folder."""
-    if settings.threads:  # process-wide, so a library sets it only when asked
-        torch.set_num_threads(settings.threads)
     is_name = isinstance(model, str) and Path(model).name == model
     folders = bundle_folders(settings) if is_name else {}
     if model in folders:
@@ -92,7 +89,7 @@ def _folders_in(root: Path) -> dict[str, Path]:
 
 def _explainer(folder: Path, settings: Settings, knowledge: Knowledge) -> Explainer:
     bundle = load_bundle(folder, settings.adapters)
-    engine = build_engine(bundle, settings.engine, settings.device)
+    engine = build_engine(bundle, settings.engine, settings.device, settings.threads)
     return Explainer(bundle, engine, _thresholds(bundle.manifest, settings), knowledge=knowledge)
 
 

@@ -8,6 +8,10 @@ import torch
 from torch import Tensor
 
 from whyflag.errors import TooLargeError
+from whyflag.model.bag.network import BagNetwork
+from whyflag.model.bag.terms import Terms
+from whyflag.model.bag.torch_pass import BoundBag
+from whyflag.model.classifier import Classifier
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Engine, Gradients, Positions
 from whyflag.model.held_attention import HeldAttention
@@ -29,16 +33,16 @@ class AutogradEngine(Engine):
 
     name = "autograd"
 
-    def __init__(self, networks: Sequence[Network], device: str, alert_class: int | None = None) -> None:
+    def __init__(self, networks: Sequence[Classifier], device: str, alert_class: int | None = None) -> None:
         self.device, self._alert_class = device, alert_class
-        self._networks = [network.to(device) for network in networks]
+        self._networks = [each.to(device) if isinstance(each, Network) else each for each in networks]
         self._budget = PassBudget(_TOKENS_PER_PASS)
 
     @torch.no_grad()
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         networks = self._networks if ensemble else self._networks[:1]
         rows = [
-            torch.stack([self.read(net.bound(text), self._dense(text))[0] for net in networks])
+            torch.stack([self.read(bound(net, text, self.device), self._dense(text))[0] for net in networks])
             for text in texts
         ]
         return torch.stack(rows).cpu().numpy()
@@ -60,7 +64,7 @@ class AutogradEngine(Engine):
         nodes, weights = np.polynomial.legendre.leggauss(INTEGRATION_STEPS)
         results = []
         for text, target in zip(texts, targets, strict=True):
-            embeddings, detector = self._dense(text), self._networks[0].bound(text)
+            embeddings, detector = self._dense(text), bound(self._networks[0], text, self.device)
             total = torch.zeros_like(embeddings)
             for node, weight in zip(nodes, weights, strict=True):
                 total += weight / 2 * self.differentiate(detector, embeddings * (node + 1) / 2, target)[1]
@@ -74,7 +78,7 @@ class AutogradEngine(Engine):
     ) -> dict[int, tuple[Tensor, Tensor]]:
         """`differentiate` for the texts that can share the detector's passes, by their numbers."""
         detector, found = self._networks[0], {}
-        if not detector.takes_padding:
+        if not (isinstance(detector, Network) and detector.takes_padding):
             return {}
         lengths = {number: len(text.rows()[0]) for number, text in enumerate(texts)}
         fitting = {number: each for number, each in lengths.items() if each <= (detector.max_tokens or each)}
@@ -94,12 +98,14 @@ class AutogradEngine(Engine):
         self, text: Embedded, target: int, ensemble: bool, known: tuple[Tensor, Tensor] | None
     ) -> Gradients:
         embeddings, owners = self._dense(text), self._owners(text)
-        logits, gradient = known or self.differentiate(self._networks[0].bound(text), embeddings, target)
+        logits, gradient = known or self.differentiate(
+            bound(self._networks[0], text, self.device), embeddings, target
+        )
         target = int(logits.argmax()) if target == LIKELIEST else target
         norm = _dots(gradient, gradient, owners).sqrt()
         all_logits, cosines = [logits], []
         for surrogate in self._networks[1:] if ensemble else []:
-            logits, other = self.differentiate(surrogate.bound(text), embeddings, target)
+            logits, other = self.differentiate(bound(surrogate, text, self.device), embeddings, target)
             all_logits.append(logits)
             norms = (norm * _dots(other, other, owners).sqrt()).clamp(min=1e-300)
             cosines.append((_dots(gradient, other, owners).abs() / norms).clamp(max=1).float())
@@ -165,6 +171,14 @@ class AutogradEngine(Engine):
 
     def _owners(self, text: Embedded) -> Tensor:
         return torch.from_numpy(text.rows()[1]).to(self.device)
+
+
+def bound(classifier: Classifier, text: Embedded, device: str) -> Network:
+    """The torch module that reads this text's embeddings. Only a bag needs to know the text."""
+    if isinstance(classifier, Network):
+        return classifier
+    assert isinstance(classifier, BagNetwork) and isinstance(text, Terms)
+    return BoundBag(classifier, text, device)
 
 
 def _window_starts(network: Network, tokens: int) -> tuple[list[int], int]:

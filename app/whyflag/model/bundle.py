@@ -1,27 +1,27 @@
-"""Reads and writes bundles. Reading checks everything, and executes nothing from the folder."""
+"""Reads and writes bundles. Reading checks everything, and executes nothing from the folder.
+
+torch takes a second to import, so it is imported only for a bundle whose networks need it.
+"""
 
 import hashlib
 import json
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import safetensors.torch
-import torch
+import numpy as np
+import safetensors.numpy
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
-from torch import nn
 
 from whyflag.errors import BundleError
-from whyflag.model.adapters import open_detector
 from whyflag.model.bag.network import TermEmbedding, bag_networks
 from whyflag.model.behaviour_facts import BehaviourTokenizer
-from whyflag.model.custom import TOKENIZER_NAMES, WrappedDetector
-from whyflag.model.embedding import Embedded, Embedding
-from whyflag.model.feature_embedding import FeatureEmbedding
+from whyflag.model.classifier import Classifier
+from whyflag.model.embedding import Embedded, Embedding, TableEmbedding
+from whyflag.model.engine import Positions
 from whyflag.model.manifest import FORMAT_VERSION, Bag, Custom, Manifest, Trainable
-from whyflag.model.networks import Network, build_network
 from whyflag.model.reader import Reader
 from whyflag.schema import describe_problems
 from whyflag.text.files import files_under
@@ -42,16 +42,20 @@ class Bundle:
     manifest: Manifest
     tokenizer: Tokenizer
     embedding: Embedding
-    detector: Network
-    surrogates: list[Network]
+    detector: Classifier
+    surrogates: Sequence[Classifier]
+
+    @property
+    def networks(self) -> list[Classifier]:
+        return [self.detector, *self.surrogates]
 
     @property
     def reader(self) -> Reader:
         """With no torch module in it, so that it can go to a worker process."""
         embedding = self.embedding
-        if isinstance(embedding, FeatureEmbedding):
-            return Reader(self.tokenizer, embedding.vectors)
-        return Reader(self.tokenizer, embedding.lookup if isinstance(embedding, TermEmbedding) else embedding)
+        return Reader(
+            self.tokenizer, embedding.lookup if isinstance(embedding, TableEmbedding) else embedding
+        )
 
     def tokenize(self, text: str) -> Tokens:
         return tokenize(text, self.tokenizer)
@@ -66,17 +70,19 @@ class Bundle:
 
 
 def save_bundle(bundle: Bundle, folder: Path) -> None:
-    files = {SURROGATES: _weights(nn.ModuleList(bundle.surrogates))}
-    if isinstance(bundle.detector, WrappedDetector):
+    files = {SURROGATES: _saved(_numbered(bundle.surrogates))}
+    if isinstance(bundle.embedding, TableEmbedding):
+        files[VOCABULARY] = json.dumps(bundle.embedding.vocabulary.names, indent=0).encode()
+        files |= {EMBEDDING: _saved(bundle.embedding.arrays()), DETECTOR: _saved(bundle.detector.arrays())}
+    else:
+        from whyflag.model.custom import WrappedDetector
+
+        assert isinstance(bundle.detector, WrappedDetector)
         with tempfile.TemporaryDirectory() as scratch:
             bundle.detector.detector.save(Path(scratch))
             files |= {f"{CUSTOM}/{path.name}": path.read_bytes() for path in sorted(Path(scratch).iterdir())}
         for stale in (folder / CUSTOM).glob("*") if (folder / MANIFEST).exists() else []:
             stale.unlink()
-    else:
-        assert isinstance(bundle.embedding, FeatureEmbedding | TermEmbedding)
-        files[VOCABULARY] = json.dumps(bundle.embedding.vocabulary.names, indent=0).encode()
-        files |= {EMBEDDING: _weights(bundle.embedding), DETECTOR: _weights(bundle.detector)}
     if isinstance(bundle.tokenizer, BehaviourTokenizer):
         files[BEHAVIOURS] = bundle.tokenizer.rules_json
     manifest = bundle.manifest.model_copy(update={"checksums": {n: _sha256(d) for n, d in files.items()}})
@@ -89,43 +95,56 @@ def save_bundle(bundle: Bundle, folder: Path) -> None:
 def load_bundle(folder: Path, adapters: Collection[str] = ()) -> Bundle:
     """`adapters` are the classes that the operator allows a custom detector to use."""
     manifest = read_manifest(folder / MANIFEST)
-    shape = manifest.detector
-    if isinstance(shape, Custom):
-        wrapped = _load_custom(folder, manifest, shape.adapter, adapters)
-        bundle = Bundle(manifest, wrapped, wrapped, wrapped, _networks(manifest, manifest.surrogates))
+    if isinstance(manifest.detector, Custom):
+        bundle = _load_custom(folder, manifest, manifest.detector.adapter, adapters)
     else:
-        tokenizer = _tokenizer(manifest, folder / MANIFEST)
-        try:
-            vocabulary = TypeAdapter(list[str]).validate_json(_verified(folder, VOCABULARY, manifest))
-        except ValidationError:
-            raise BundleError(f"{folder / VOCABULARY}: not a JSON list of strings") from None
-        embedding: FeatureEmbedding | TermEmbedding
-        networks: list[Network]
-        if isinstance(shape, Bag):
-            embedding = TermEmbedding(vocabulary, _pairs(folder / EMBEDDING, manifest), tokenizer.features)
-            networks = [*bag_networks(manifest, embedding.table)]
-        else:
-            embedding = FeatureEmbedding(vocabulary, manifest.embedding_size, tokenizer.features)
-            networks = _networks(manifest, [shape, *manifest.surrogates])
-        bundle = Bundle(manifest, tokenizer, embedding, networks[0], networks[1:])
-        _load_weights(embedding, folder / EMBEDDING, manifest)
-        _load_weights(bundle.detector, folder / DETECTOR, manifest)
-    _load_weights(nn.ModuleList(bundle.surrogates), folder / SURROGATES, manifest)
+        bundle = _load_own(folder, manifest, manifest.detector)
+    _fill(_numbered(bundle.surrogates), _stored(folder / SURROGATES, manifest), folder / SURROGATES)
     return bundle
 
 
-def _networks(manifest: Manifest, shapes: Sequence[Trainable]) -> list[Network]:
-    return [build_network(shape, manifest.embedding_size, len(manifest.labels)) for shape in shapes]
+def _load_own(folder: Path, manifest: Manifest, shape: Trainable) -> Bundle:
+    tokenizer = _tokenizer(manifest, folder / MANIFEST)
+    try:
+        vocabulary = TypeAdapter(list[str]).validate_json(_verified(folder, VOCABULARY, manifest))
+    except ValidationError:
+        raise BundleError(f"{folder / VOCABULARY}: not a JSON list of strings") from None
+    stored = _stored(folder / EMBEDDING, manifest)
+    embedding: TableEmbedding
+    networks: list[Classifier]
+    if isinstance(shape, Bag):
+        embedding = TermEmbedding(vocabulary, _pairs(stored, folder / EMBEDDING), tokenizer.features)
+        networks = [*bag_networks(manifest, embedding.table)]
+    else:
+        from whyflag.model.feature_embedding import FeatureEmbedding
+
+        embedding = FeatureEmbedding(vocabulary, manifest.embedding_size, tokenizer.features).requires_grad_(
+            False
+        )
+        networks = _networks(manifest, [shape, *manifest.surrogates])
+    _fill(embedding.arrays(), stored, folder / EMBEDDING)
+    _fill(networks[0].arrays(), _stored(folder / DETECTOR, manifest), folder / DETECTOR)
+    return Bundle(manifest, tokenizer, embedding, networks[0], networks[1:])
 
 
-def _pairs(path: Path, manifest: Manifest) -> torch.Tensor:
-    pairs = _tensors(path, manifest).get("pairs")
-    if pairs is None or pairs.dtype != torch.int64 or pairs.dim() != 1 or (pairs.diff() <= 0).any():
+def _networks(manifest: Manifest, shapes: Sequence[Trainable]) -> list[Classifier]:
+    from whyflag.model.networks import build_network
+
+    size, classes = manifest.embedding_size, len(manifest.labels)
+    return [build_network(shape, size, classes).eval().requires_grad_(False) for shape in shapes]
+
+
+def _pairs(stored: Mapping[str, np.ndarray], path: Path) -> Positions:
+    pairs = stored.get("pairs")
+    if pairs is None or pairs.dtype != np.int64 or pairs.ndim != 1 or (np.diff(pairs) <= 0).any():
         raise BundleError(f"{path}: it has no ascending list of pairs")
     return pairs
 
 
-def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collection[str]) -> WrappedDetector:
+def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collection[str]) -> Bundle:
+    from whyflag.model.adapters import open_detector
+    from whyflag.model.custom import TOKENIZER_NAMES, WrappedDetector
+
     # The adapter may read any file there, so one that the manifest does not list is an error too.
     present = {f"{CUSTOM}/{path.name}" for path in files_under(folder / CUSTOM)}
     for name in sorted(present | manifest.checksums.keys()):
@@ -137,7 +156,7 @@ def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collec
     labels = list(wrapped.detector.labels)
     if labels != manifest.labels and not (language != "plain" and len(labels) == len(manifest.labels) == 2):
         raise BundleError(f"{folder / MANIFEST}: its labels are not the detector's")
-    return wrapped
+    return Bundle(manifest, wrapped, wrapped, wrapped, _networks(manifest, manifest.surrogates))
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -173,23 +192,31 @@ def _tokenizer(manifest: Manifest, path: Path) -> FeatureTokenizer:
         raise BundleError(f"{path.parent / BEHAVIOURS}: {describe_problems(error.errors())}") from None
 
 
-def _tensors(path: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
+def _stored(path: Path, manifest: Manifest) -> dict[str, np.ndarray]:
     try:
-        return safetensors.torch.load(_verified(path.parent, path.name, manifest))
+        return safetensors.numpy.load(_verified(path.parent, path.name, manifest))
     except SafetensorError as error:
         raise BundleError(f"{path}: not a safetensors file ({error})") from None
+    except KeyError as error:
+        raise BundleError(f"{path}: weights of the type {error} are not supported") from None
 
 
-def _load_weights(module: nn.Module, path: Path, manifest: Manifest) -> None:
-    weights = _tensors(path, manifest)
-    try:
-        module.load_state_dict(weights)
-    except RuntimeError as error:
-        cause = str(error).splitlines()[1].strip()
-        raise BundleError(f"{path}: the weights do not match the manifest: {cause}") from None
-    if not all(tensor.isfinite().all() for tensor in weights.values()):
-        raise BundleError(f"{path}: some weights are not finite")
-    module.eval().requires_grad_(False)
+def _fill(arrays: Mapping[str, np.ndarray], stored: Mapping[str, np.ndarray], path: Path) -> None:
+    mismatch = f"{path}: the weights do not match the manifest"
+    if odd := sorted(arrays.keys() ^ stored.keys()):
+        raise BundleError(f"{mismatch}: {odd[0]} is {'missing' if odd[0] in arrays else 'unexpected'}")
+    for name, array in arrays.items():
+        if stored[name].shape != array.shape:
+            raise BundleError(
+                f"{mismatch}: size mismatch for {name}: {stored[name].shape}, not {array.shape}"
+            )
+        array[...] = stored[name]
+        if not np.isfinite(array).all():
+            raise BundleError(f"{path}: some weights are not finite")
+
+
+def _numbered(networks: Sequence[Classifier]) -> dict[str, np.ndarray]:
+    return {f"{n}.{name}": array for n, each in enumerate(networks) for name, array in each.arrays().items()}
 
 
 def _verified(folder: Path, name: str, manifest: Manifest) -> bytes:
@@ -211,10 +238,8 @@ def _read(path: Path) -> bytes:
         raise BundleError(f"{path}: {error.strerror}") from None
 
 
-def _weights(module: nn.Module) -> bytes:
-    return safetensors.torch.save(
-        {name: tensor.cpu().clone() for name, tensor in module.state_dict().items()}
-    )
+def _saved(arrays: Mapping[str, np.ndarray]) -> bytes:
+    return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
 def _sha256(data: bytes) -> str:

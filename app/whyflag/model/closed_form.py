@@ -11,7 +11,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from whyflag.model.networks import TIE, ConvolutionNetwork, margin_direction
+from whyflag.model.classifier import TIE
+from whyflag.model.networks import ConvolutionNetwork, margin_direction
 from whyflag.model.packing import BLOCK
 
 NORM, CONTRIBUTION, AGREEMENT, INTEGRATED = range(4)  # the rows of a result's `values`

@@ -1,5 +1,6 @@
 """Tokens as vectors, in the one embedding that a detector and its surrogates share. This loads no torch."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -69,6 +70,24 @@ class Vocabulary:
     def rows(self, key: str) -> tuple[int, ...]:
         whole, *parts = self._features(key)
         return (self._row_of.get(whole, 0), *filter(None, map(self._row_of.get, parts)))
+
+
+class TableEmbedding(ABC):
+    """An embedding that a bundle stores as a vocabulary and arrays."""
+
+    vocabulary: Vocabulary
+
+    @abstractmethod
+    def arrays(self) -> dict[str, np.ndarray]:
+        """By their names in a bundle. On a CPU, writing to one changes the embedding."""
+
+    @property
+    @abstractmethod
+    def lookup(self) -> Embedding:
+        """Only what embedding a text needs, with no torch in it, for a table that is no longer trained."""
+
+    def embed(self, tokens: Tokens) -> Embedded:
+        return self.lookup.embed(tokens)
 
 
 class FeatureRows:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from whyflag.model.embedding import Embedded, FeatureVectors, Vocabulary
-from whyflag.text.tokens import Tokens
+from whyflag.model.embedding import FeatureVectors, TableEmbedding, Vocabulary
 
 
-class FeatureEmbedding(nn.Module):
+class FeatureEmbedding(TableEmbedding, nn.Module):
     def __init__(self, names: Sequence[str], size: int, features: Callable[[str], Iterable[str]]) -> None:
         super().__init__()
         self.vocabulary = Vocabulary(names, features)
@@ -21,10 +21,9 @@ class FeatureEmbedding(nn.Module):
         sums = nn.functional.embedding_bag(rows, self.table, counts.cumsum(0) - counts, mode="sum")
         return sums * counts.clamp(min=1).rsqrt()[:, None]
 
-    @cached_property
-    def vectors(self) -> FeatureVectors:
-        """The same embedding in numpy, for a table that is no longer trained."""
-        return FeatureVectors(self.vocabulary, self.table.detach().numpy())
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"table": self.table.detach().cpu().numpy()}
 
-    def embed(self, tokens: Tokens) -> Embedded:
-        return self.vectors.embed(tokens)
+    @cached_property
+    def lookup(self) -> FeatureVectors:
+        return FeatureVectors(self.vocabulary, self.arrays()["table"])

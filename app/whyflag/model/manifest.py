@@ -105,3 +105,7 @@ class Manifest(Section):
     @property
     def positive(self) -> int | None:
         return None if self.positive_label is None else self.labels.index(self.positive_label)
+
+    @property
+    def alert_class(self) -> int | None:
+        return self.positive if self.thresholds and self.thresholds.suspicious else None

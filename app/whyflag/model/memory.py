@@ -1,10 +1,9 @@
 """How much one pass may take on, learned from the device's out-of-memory errors."""
 
 import logging
+import sys
 from collections.abc import Callable
 from typing import TypeVar
-
-import torch
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +22,9 @@ class PassBudget:
         """`work` cuts its passes to `tokens`. If memory runs out, that is halved and it starts again."""
         if self._clean_runs >= _RUNS_BEFORE_GROWING:
             self.tokens, self._clean_runs = min(2 * self.tokens, self._most_tokens), 0
+        torch = sys.modules.get("torch")
+        if torch is None:  # so no device is in use
+            return work()
         before = self.tokens
         while True:
             try:

@@ -1,41 +1,27 @@
 """The classifiers, written plainly. Each maps embeddings [B, T, p] and a mask [B, T] to logits [B, C]."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from whyflag.model.embedding import Embedded
+from whyflag.model.classifier import TIE, Classifier
 from whyflag.model.manifest import Convolution, Lstm, Trainable
 
-# Activations this close to a filter's maximum are tied, and the first of them wins. Repeated lines tie, and
-# rounding differs between engines and batches, so an exact comparison would pick different lines.
-TIE = 1e-4
 
-
-class Network(nn.Module):
-    max_tokens: int | None = None  # longer input is read in overlapping windows
-    is_multi_label = False  # each logit is then its own label's log-odds
-    has_attention = False
-    takes_padding = False  # whether texts are worth padding into one pass
+class Network(Classifier, nn.Module):
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def margin(self, logits: Tensor, target: Tensor) -> Tensor:
         return (
             logits.gather(1, target[:, None].long())[:, 0] if self.is_multi_label else margin(logits, target)
         )
 
-    def margin_of(self, logits: list[float], target: int) -> float:
-        """`margin` for one text."""
-        if self.is_multi_label:
-            return logits[target]
-        return (len(logits) * logits[target] - sum(logits)) / (len(logits) - 1)
-
-    def bound(self, text: Embedded) -> "Network":
-        """The network that reads this text's embeddings. Most need to know nothing else of it."""
-        return self
-
 
 class ConvolutionNetwork(Network):
     def __init__(self, shape: Convolution, embedding_size: int, classes: int) -> None:
         super().__init__()
+        self.shape = shape
         self.convolution = nn.Conv1d(embedding_size, shape.filters, shape.width, padding=shape.width // 2)
         self.head = nn.Linear(shape.filters, classes)
 
@@ -53,7 +39,7 @@ class LstmNetwork(Network):
 
     def __init__(self, shape: Lstm, embedding_size: int, classes: int) -> None:
         super().__init__()
-        self.max_tokens = shape.max_tokens
+        self.shape, self.max_tokens = shape, shape.max_tokens
         self.lstm = nn.LSTM(embedding_size, shape.hidden, shape.layers, batch_first=True)
         self.head = nn.Linear(shape.hidden, classes)
         with torch.no_grad():  # an open forget gate lets a long review's gradient reach its start

@@ -9,10 +9,10 @@ import numba
 import numpy as np
 import torch
 
+from whyflag.model.classifier import TIE
 from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, StackedPass
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
-from whyflag.model.networks import TIE
 from whyflag.model.packing import Segment
 from whyflag.model.runner import Peaks, Touched
 

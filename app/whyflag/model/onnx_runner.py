@@ -11,8 +11,6 @@ from onnx import ModelProto
 from onnx.utils import Extractor
 
 from whyflag.errors import SettingsError
-from whyflag.model.bag.engine import BagRunner, StretchPass
-from whyflag.model.bag.terms import Occurrences
 from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import Positions
@@ -47,14 +45,6 @@ class OnnxRunner(PackedRunner):
 
     def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
         return _run(self._whole, ["logits", "touched", "values"], _INPUTS, [*packed.inputs, targets])
-
-
-def onnx_bag_runner(stretch_pass: StretchPass, device: str) -> BagRunner:
-    sample = {name: np.zeros(3, np.int64) for name in Occurrences._fields} | {
-        "tokens": np.zeros(5, np.float32)
-    }
-    session = _session(_export(stretch_pass, sample, ["scores"], device), device)
-    return lambda *inputs: _run(session, ["scores"], list(sample), inputs)[0]
 
 
 def _no_device(device: str) -> SettingsError:

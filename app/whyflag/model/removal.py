@@ -8,9 +8,10 @@ import numpy as np
 
 from whyflag.model.bag.network import BagNetwork
 from whyflag.model.bag.terms import Terms
+from whyflag.model.classifier import Classifier
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Gradients, Positions
-from whyflag.model.networks import ConvolutionNetwork, Network
+from whyflag.model.manifest import Bag, Convolution
 
 _LONGEST_EXACT = 4096  # tokens; in a longer text, a convolution's windows take too long to list
 # Of a convolution's effects. The gradient gives the rest, or a word that is repeated would have none.
@@ -18,16 +19,16 @@ _EXACT_SHARE = 0.7
 NEARBY = 100  # tokens within which evidence counts as lying together
 
 
-def has_closed_form(detector: Network) -> bool:
-    return isinstance(detector, BagNetwork | ConvolutionNetwork)
+def has_closed_form(detector: Classifier) -> bool:
+    return isinstance(detector.shape, Bag | Convolution)
 
 
-def removal_effects(detector: Network, text: Embedded, gradients: Gradients, target: int) -> Floats:
+def removal_effects(detector: Classifier, text: Embedded, gradients: Gradients, target: int) -> Floats:
     """For any other network, the gradient's own estimate."""
     if len(gradients.positions) and isinstance(detector, BagNetwork):
         assert isinstance(text, Terms)
         return _shared_weights(detector, text, gradients.positions, target)
-    if isinstance(detector, ConvolutionNetwork) and 1 < len(text) <= _LONGEST_EXACT:
+    if isinstance(detector.shape, Convolution) and 1 < len(text) <= _LONGEST_EXACT:
         exact = _exact_falls(detector, text, gradients.positions, target)
         return _EXACT_SHARE * exact + (1 - _EXACT_SHARE) * gradients.contribution
     return gradients.contribution
@@ -40,7 +41,7 @@ def _shared_weights(bag: BagNetwork, text: Terms, positions: Positions, target: 
     terms, places, previous = text.occurrences(bag.table, first, stop)
     which = (previous < 0).cumsum() - 1  # occurrences are in order of term
     counts = np.bincount(which)
-    shares = bag.weight.detach().cpu().numpy()[terms] / counts[which]
+    shares = bag.weight[terms] / counts[which]
     is_pair = terms >= bag.table.features  # removing either token ends a pair
     totals = np.bincount(places, shares, stop - first)
     totals += np.bincount(places[is_pair] + 1, shares[is_pair], stop - first)
@@ -48,11 +49,10 @@ def _shared_weights(bag: BagNetwork, text: Terms, positions: Positions, target: 
     return np.asarray(totals[positions - first] * (scale if target == bag.positive else -scale), np.float32)
 
 
-def _exact_falls(network: ConvolutionNetwork, text: Embedded, positions: Positions, target: int) -> Floats:
+def _exact_falls(network: Classifier, text: Embedded, positions: Positions, target: int) -> Floats:
     """Only the windows around a token change, so each filter's new peak is theirs or that of the rest."""
-    filters, bias, head = (
-        network.get_parameter(name).detach().cpu().numpy()
-        for name in ("convolution.weight", "convolution.bias", "head.weight")
+    filters, bias, head = map(
+        network.arrays().__getitem__, ["convolution.weight", "convolution.bias", "head.weight"]
     )
     count, size, width = filters.shape
     reach, tokens, offsets = width // 2, len(text), np.arange(width)

@@ -5,11 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from whyflag.model.classifier import TIE
 from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, StackedPass
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Engine, Gradients, Positions
 from whyflag.model.memory import PassBudget
-from whyflag.model.networks import TIE, ConvolutionNetwork
+from whyflag.model.networks import ConvolutionNetwork
 from whyflag.model.packing import Segment, around, whole
 from whyflag.model.runner import Runner, TorchRunner, Touched
 

@@ -15,6 +15,7 @@ from whyflag.model.bag.terms import Terms, pair_codes
 from whyflag.model.bundle import Bundle
 from whyflag.model.embedding import FeatureRows
 from whyflag.model.feature_embedding import FeatureEmbedding
+from whyflag.model.networks import Network
 from whyflag.text.examples import Example
 from whyflag.text.tokens import FeatureTokenizer
 from whyflag.training.bag_fit import worst_stretches
@@ -42,9 +43,10 @@ def adapted(bundle: Bundle, examples: Sequence[Example], recipe: Recipe) -> Bund
     rows = FeatureRows.from_lists([bundle.embedding.vocabulary.rows(key) for key in data.keys])
     vectors = feature_vectors(bundle.embedding, rows, 0.0)
     training = TrainingSet(data, recipe.model_copy(update=_FINE_TUNING), manifest.positive, vectors, None)
-    networks = deepcopy([bundle.detector, *bundle.surrogates])
+    networks = deepcopy(bundle.networks)
     torch.manual_seed(recipe.seed)
     for number, network in enumerate(networks):
+        assert isinstance(network, Network)
         fit(network.requires_grad_(), training, number, f"network {number + 1} of {len(networks)}")
     return replace(bundle, detector=networks[0], surrogates=networks[1:])
 
@@ -55,7 +57,7 @@ def _with_terms_of(data: Dataset, old: TermEmbedding, tokenizer: FeatureTokenize
     names = list(dict.fromkeys([*old.vocabulary.names, *words]))
     rows = TermEmbedding(names, old.pairs, tokenizer.features).lookup.features(data.keys)
     codes = np.concatenate([old.table.pairs, *(pair_codes(*rows.of(each)) for each in data.sequences)])
-    return TermEmbedding(names, torch.from_numpy(np.unique(codes)), tokenizer.features)
+    return TermEmbedding(names, np.unique(codes), tokenizer.features)
 
 
 def _adapted_bags(bundle: Bundle, embedding: TermEmbedding, data: Dataset, recipe: Recipe) -> Bundle:
@@ -77,8 +79,8 @@ def _adapted_bags(bundle: Bundle, embedding: TermEmbedding, data: Dataset, recip
     for number, (network, before) in enumerate(
         zip(networks, [bundle.detector, *bundle.surrogates], strict=True)
     ):
-        network.weight[moved] = before.get_parameter("weight")
-        network.get_parameter("head.bias").copy_(before.get_parameter("head.bias"))
+        assert isinstance(before, BagNetwork)
+        network.weight[moved], network.bias[:] = before.weight, before.bias
         _refit(network, embedding, texts, is_positive, resampled(data, recipe, number).weights, aims)
     return replace(bundle, embedding=embedding, detector=networks[0], surrogates=[*networks[1:]])
 
@@ -95,17 +97,17 @@ def _refit(
 
     The bias moves so that the borderline calibration scripts keep their mean score.
     """
-    start, bias = network.weight.double().numpy(), network.get_parameter("head.bias")
+    start, bias = network.weight.astype(float), network.bias
     first_bias = float(bias[network.positive] - bias[1 - network.positive])
-    spread = (1 + _IMPORTANCE * embedding.importance.double().numpy()) ** -0.5
+    spread = (1 + _IMPORTANCE * embedding.importance.astype(float)) ** -0.5
     weights = weights * np.where(is_positive, _POSITIVE_WEIGHT, _NEGATIVE_WEIGHT) / _ROUNDS
     rows, shift = None, 0.0
     for rounds in range(1, _ROUNDS + 1):
         found = Rows(worst_stretches(network, texts), is_positive, weights)
         rows = rows.joined(found) if rows else found
         offsets = rows.values @ start + first_bias - np.tile(aims, rounds)
-        change, shift = fit_logistic(rows, spread, offsets, -embedding.borderline.double().numpy())
-        network.weight.copy_(torch.from_numpy(start + change))
+        change, shift = fit_logistic(rows, spread, offsets, -embedding.borderline.astype(float))
+        network.weight[:] = start + change
     bias[network.positive] += shift
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from tqdm import tqdm
@@ -34,7 +33,7 @@ def build_terms(data: Dataset, features: Callable[[str], Iterable[str]], recipe:
     codes, families = np.unique(
         np.concatenate([np.unique(np.concatenate(each)) for each in by_family.values()]), return_counts=True
     )
-    return TermEmbedding(names, torch.from_numpy(codes[families >= recipe.min_families]), features)
+    return TermEmbedding(names, codes[families >= recipe.min_families], features)
 
 
 def fit_bags(
@@ -54,12 +53,12 @@ def fit_bags(
         rows = Rows(whole[drawn], data.labels[drawn] == positive, weights[drawn])
         _fit(network, [texts[each] for each in drawn], rows, recipe.prior_spread, is_fact)
         if number == 0:
-            embedding.importance[:] = torch.from_numpy(_importance(rows))
+            embedding.importance[:] = _importance(rows)
 
 
 def worst_stretches(network: BagNetwork, texts: Sequence[Terms]) -> sparse.csr_array:
     """A row for each text's most suspicious stretch."""
-    found = BagEngine([network], "cpu").stretches(texts, ensemble=False)
+    found = BagEngine([network]).stretches(texts, ensemble=False)
     places = ((text, int(each.starts[0]), int(each.ends[0])) for text, each in zip(texts, found, strict=True))
     return term_values(places, network.table, network.shape)
 
@@ -77,8 +76,8 @@ def _fit(
     )
     for rounds_left in range(_MINING_ROUNDS, -1, -1):
         weights, bias = fit_logistic(rows, spread, 0.0, never_negative=is_fact)
-        network.weight.copy_(torch.from_numpy(weights))
-        network.get_parameter("head.bias")[network.positive] = bias
+        network.weight[:] = weights
+        network.bias[network.positive] = bias
         if rounds_left:
             hardest = worst_stretches(network, [texts[each] for each in mined.tolist()])
             rows = rows.joined(Rows(hardest, rows.is_positive[mined], rows.weights[mined]))

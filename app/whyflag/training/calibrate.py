@@ -7,7 +7,6 @@ from random import Random
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from whyflag.explain.methods.on_manifold import suggest_threshold
@@ -49,13 +48,12 @@ def calibrated(
     margins = logits[..., positive] - logits[..., 1 - positive]  # [N, M]
     groups = _groups(np.array(kinds))
     cutoffs = [max(cutoff(column[each], rate) for each in groups) for column in margins.T]
-    with torch.no_grad():
-        for network, shift in zip([bundle.detector, *bundle.surrogates], cutoffs, strict=True):
-            network.get_parameter("head.bias")[positive] -= shift
+    for network, shift in zip(bundle.networks, cutoffs, strict=True):
+        network.arrays()["head.bias"][positive] -= shift
     if isinstance(bundle.embedding, TermEmbedding) and isinstance(bundle.detector, BagNetwork):
         highest = np.argsort(-margins[:, 0])[: math.ceil(_BORDERLINE_SHARE * len(margins))]
         borderline = worst_stretches(bundle.detector, [texts[each] for each in highest])
-        bundle.embedding.borderline[:] = torch.from_numpy(borderline.mean(0))
+        bundle.embedding.borderline[:] = borderline.mean(0)
     if suspicious_rate is None:
         return marked
     lower = max(cutoff(margins[each, 0], suspicious_rate) for each in groups) - cutoffs[0]

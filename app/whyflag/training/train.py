@@ -16,10 +16,10 @@ from whyflag.model.bag.terms import SLOTS
 from whyflag.model.behaviour_facts import BehaviourTokenizer, training_tokenizer
 from whyflag.model.bundle import Bundle
 from whyflag.model.embedding import FeatureRows
-from whyflag.model.engines import choose_device
 from whyflag.model.feature_embedding import FeatureEmbedding
 from whyflag.model.manifest import NAME_PATTERN, Bag, Manifest, Thresholds, TokenizerRef
 from whyflag.model.networks import Network, build_network
+from whyflag.model.torch_engines import choose_device
 from whyflag.text.examples import Example, read_examples, with_labels
 from whyflag.text.tokens import FeatureTokenizer
 from whyflag.training.bag_fit import build_terms, fit_bags

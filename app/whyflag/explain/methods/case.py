@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whyflag.model.classifier import Classifier
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Gradients, Positions
-from whyflag.model.networks import Network
 from whyflag.schema import Options
 from whyflag.text.tokens import Tokens
 
@@ -17,7 +17,7 @@ class Case:
     text: str
     tokens: Tokens
     embedded: Embedded
-    detector: Network
+    detector: Classifier
     options: Options
     target: int
     gradients: Gradients  # of the whole ensemble, toward the target

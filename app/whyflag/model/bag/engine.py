@@ -1,47 +1,21 @@
-"""The fast engine for bags. A runner scores every stretch of a batch; the gradient is then a look-up."""
+"""The fast engine for bags. One pass scores every stretch of a batch; the gradient is then a look-up.
 
-from collections.abc import Callable, Iterator, Sequence
+Shapes: M models, E occurrences, T tokens, L lengths of stretch.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from whyflag.model.bag.network import BagNetwork, best_stretch, stretch_scores
+from whyflag.model.bag.network import BagNetwork, best_stretch
 from whyflag.model.bag.terms import Occurrences, Terms
+from whyflag.model.classifier import TIE
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Engine, Gradients, Positions
-from whyflag.model.manifest import Bag
 from whyflag.model.memory import PassBudget
-from whyflag.model.networks import TIE
 
-# Terms, positions, previous positions, and an array as long as the tokens -> scores [M, L, T].
-BagRunner = Callable[[Positions, Positions, Positions, Floats], np.ndarray]
-
-CHUNK_TOKENS = {"cpu": 16_384, "cuda": 262_144}
-
-
-class StretchPass(nn.Module):
-    weights: Tensor  # [M, terms]
-
-    def __init__(self, networks: Sequence[BagNetwork]) -> None:
-        super().__init__()
-        self.shape = networks[0].shape
-        self.register_buffer("weights", torch.stack([each.weight.detach().cpu() for each in networks]))
-
-    def forward(self, terms: Tensor, positions: Tensor, previous: Tensor, tokens: Tensor) -> Tensor:
-        values = self.weights.gather(1, terms.expand(self.weights.shape[0], -1))
-        return stretch_scores(values, positions, previous, tokens.shape[0], self.shape)
-
-
-def torch_runner(stretch_pass: StretchPass, device: str) -> BagRunner:
-    stretch_pass.to(device)
-
-    @torch.inference_mode()
-    def run(*arrays: np.ndarray) -> np.ndarray:
-        return stretch_pass.forward(*(torch.from_numpy(each).to(device) for each in arrays)).cpu().numpy()
-
-    return run
+_CHUNK_TOKENS = 16_384
 
 
 class Stretches(NamedTuple):
@@ -63,22 +37,13 @@ class _Piece(NamedTuple):
 
 
 class BagEngine(Engine):
-    def __init__(
-        self,
-        networks: Sequence[BagNetwork],
-        device: str,
-        chunk: int | None = None,
-        name: str = "torch",
-        runner: Callable[[StretchPass, str], BagRunner] = torch_runner,
-    ) -> None:
-        self.name, self.device, self._budget = name, device, PassBudget(chunk or CHUNK_TOKENS[device])
-        self._shape: Bag = networks[0].shape
+    name, device = "numpy", "cpu"
+
+    def __init__(self, networks: Sequence[BagNetwork], chunk: int = _CHUNK_TOKENS) -> None:
+        self._budget, self._shape = PassBudget(chunk), networks[0].shape
         self._table, self._positive = networks[0].table, networks[0].positive
-        self._biases = np.array([each.get_parameter("head.bias").tolist() for each in networks], np.float32)
-        ensemble = StretchPass(networks)
-        self._weights = ensemble.weights.numpy()
-        self._detector = runner(StretchPass(networks[:1]), device)
-        self._ensemble = runner(ensemble, device) if len(networks) > 1 else self._detector
+        self._weights = np.stack([each.weight for each in networks])
+        self._biases = np.stack([each.bias for each in networks])
 
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         return np.array([self._logits(each) for each in self.stretches(texts, ensemble=ensemble)])
@@ -95,15 +60,13 @@ class BagEngine(Engine):
         ]
 
     def stretches(self, texts: Sequence[Embedded], *, ensemble: bool) -> list[Stretches]:
-        return self._budget.run(
-            lambda: self._stretches(texts, self._ensemble if ensemble else self._detector)
-        )
+        return self._budget.run(lambda: self._stretches(texts, len(self._weights) if ensemble else 1))
 
-    def _stretches(self, texts: Sequence[Embedded], runner: BagRunner) -> list[Stretches]:
+    def _stretches(self, texts: Sequence[Embedded], models: int) -> list[Stretches]:
         best: dict[int, Stretches] = {}
         for batch in self._batches(texts):
             self._stop_if_cancelled()
-            scores, offset = runner(*_end_to_end(batch)), 0
+            scores, offset = self._scores(*_end_to_end(batch), models), 0
             for piece in batch:
                 own = scores[:, :, offset : offset + piece.starts]
                 found = self._best_of(own, piece.first, len(texts[piece.text]))
@@ -114,6 +77,19 @@ class BagEngine(Engine):
                     )
                 best[piece.text], offset = found, offset + piece.tokens
         return list(best.values())
+
+    def _scores(self, occurrences: Occurrences, tokens: int, models: int) -> np.ndarray:
+        """`stretch_scores` of torch_pass.py, which defines it. -> [M, L, T]"""
+        terms, positions, previous = occurrences
+        starts = [np.maximum(previous, positions - length) + 1 for length in self._shape.stretches]
+        ends, sums = positions + 1, np.empty((models + 1, len(starts), tokens + 1))
+        for row, values in zip(
+            sums, [*self._weights[:models].take(terms, 1).astype(float), None], strict=True
+        ):
+            row[:] = [np.bincount(each, values, tokens + 1) for each in starts]
+            row -= np.bincount(ends, values, tokens + 1)
+        sums = sums[:, :, :-1].cumsum(2)
+        return np.asarray(sums[:-1] * (sums[-1] + 1) ** -self._shape.size_exponent)
 
     def _best_of(self, scores: np.ndarray, first: int, tokens: int) -> Stretches:
         # A stretch that would pass the end counts only from the first token, where it is the whole text.
@@ -178,14 +154,14 @@ class BagEngine(Engine):
         )
 
 
-def _end_to_end(batch: Sequence[_Piece]) -> tuple[Positions, Positions, Positions, Floats]:
+def _end_to_end(batch: Sequence[_Piece]) -> tuple[Occurrences, int]:
     """The occurrences with their pieces' offsets. A first one's `previous` is then just before its piece."""
     sizes = np.array([piece.tokens for piece in batch])
-    tokens = np.empty(sizes.sum(), np.float32)
+    tokens = int(sizes.sum())
     if len(batch) == 1:
-        return *batch[0].occurrences, tokens
+        return batch[0].occurrences, tokens
     terms, positions, previous = map(
         np.concatenate, zip(*(piece.occurrences for piece in batch), strict=True)
     )
     offsets = (sizes.cumsum() - sizes).repeat([len(piece.occurrences.terms) for piece in batch])
-    return terms, positions + offsets, previous + offsets, tokens
+    return Occurrences(terms, positions + offsets, previous + offsets), tokens
