@@ -2,6 +2,8 @@
 
 import pytest
 
+from whyflag.text.languages import read_document
+
 GRAVE = "wbadmin delete catalog -quiet"
 PADDING = "".join(f"Get-Item C:\\Data\\d{number} | Measure-Object Length\n" for number in range(60))
 
@@ -147,3 +149,12 @@ def test_a_prompt_changes_nothing(powershell, prompt):
         each.verdict for each in powershell.explain_batch([f"{prompt}hostname", prompt + GRAVE], top_k=0)
     ]
     assert verdicts == ["benign", "malicious"]
+
+
+@pytest.mark.parametrize(("count", "is_cut"), [(2, False), (60, True)])
+def test_a_long_command_is_noted_again_for_each_possible_value_within_a_limit(count, is_cut):
+    values = ",".join(f"'v{each}'" for each in range(count))
+    document = read_document(f"$v = {values}; tool '{'x' * 100_000}' $v[$i]", "powershell")
+    assert any("v1" in each.arguments for each in document.actions)
+    assert sum(len(text) for each in document.actions for text in each.arguments) < 5_000_000
+    assert [each.code for each in document.unread] == ["size_limit"] * is_cut

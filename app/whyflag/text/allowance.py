@@ -51,6 +51,7 @@ class Allowance:
         small = min(own // 2, limits.MAX_TEXT_CHARACTERS // 4)
         self._decoded, self._code = _Share(self.longest_value, small), _Share(self.longest_value, small)
         self._arguments_left = _SPARE_ARGUMENTS + input_length
+        self._copies_left = 2 * _SPARE_ARGUMENTS + input_length
         self.steps = self._most_steps = _SPARE_STEPS + min(
             limits.STEPS_PER_CHARACTER * input_length, limits.MAX_STEPS
         )
@@ -84,6 +85,12 @@ class Allowance:
         self._arguments_left -= length
         self.exceeded |= self._arguments_left < 0
         return self._arguments_left >= 0
+
+    def take_copy(self, length: int) -> bool:
+        """Whether a long action may be noted again, with another value that one argument may have."""
+        self._copies_left -= length
+        self.exceeded |= self._copies_left < 0
+        return self._copies_left >= 0
 
     def take_nodes(self, count: int) -> bool:
         self._nodes -= count

@@ -29,6 +29,7 @@ _LONGEST_PICKED = 200  # a longer text is read as code of its own
 _MOST_POSSIBLE = 64  # more values than this share one action
 _MOST_NUMBERS = 50
 _LONG = 1000  # characters of an argument
+_LONG_ACTION = 2000  # characters of all its arguments
 _LONGEST_NAME = 60
 _HOLES = re.compile(f"{HOLE}+")
 
@@ -66,6 +67,7 @@ def note(
 
 def _note_possible_arguments(machine: Machine, action: Action, given: Sequence[Value]) -> None:
     """An unknown argument is one of its texts. It may be any that it was picked from, as by an index."""
+    length = sum(map(len, action.arguments))
     for place, value in enumerate(given):
         if type(value) is not Unknown:
             continue
@@ -85,6 +87,8 @@ def _note_possible_arguments(machine: Machine, action: Action, given: Sequence[V
             )
         for text, handed_to in possible.items():
             if text.strip(HOLE) and machine.allowance.take_argument(len(text) + len(action.arguments)):
+                if length > _LONG_ACTION and not machine.allowance.take_copy(length):
+                    return
                 machine.allowance.steps -= _STEPS_PER_ACTION
                 arguments = list(action.arguments)
                 arguments[place] = shown(value.with_texts(text))
