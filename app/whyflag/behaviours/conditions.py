@@ -1,13 +1,14 @@
 """A rule's `match`: its shape in YAML, what it needs of a document, and where it holds."""
 
 from bisect import bisect_left
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
-from whyflag.behaviours.patterns import Pattern
-from whyflag.behaviours.scene import Place, Scene
+from whyflag.behaviours.patterns import PART, Pattern, rarity
+from whyflag.behaviours.scene import RARE_KINDS, Place, Scene, anchor_of_kind
 from whyflag.text.actions import Action, ActionKind
 
 _SUBJECTS = (*get_args(ActionKind), "uses", "registry", "layer")
@@ -16,13 +17,15 @@ _RELATIONS = ["source", "inside"]
 _OF_AN_ACTION = ["with", "without", "from", "written", "unwritten", "hides_address", *_RELATIONS]
 _OF_OTHERS = {"all": ["within"], "any": ["at_least", *_RELATIONS], "not": [], "layer": []}
 
+_shared_pattern = lru_cache(maxsize=4096)(Pattern)  # a bundle has most of the shipped rules too
+
 
 def _pattern(written: object) -> Pattern:
     """A list is a way to write many alternatives."""
     parts = written if isinstance(written, list) else [written]
     if not parts or not all(isinstance(each, str) for each in parts):
         raise ValueError("give a pattern, or a list of alternatives")
-    return Pattern("|".join(map(str, parts)))
+    return _shared_pattern("|".join(map(str, parts)))
 
 
 def as_list(written: object) -> object:
@@ -37,6 +40,7 @@ class Condition(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    as_written: str  # equal conditions have the same, and are matched once
     subject: str
     names: Written | None = None
     with_: Annotated[list[Written], BeforeValidator(as_list)] = Field([], alias="with")
@@ -62,7 +66,7 @@ class Condition(BaseModel):
         if unknown := [each for each in rest if each not in _OF_OTHERS.get(key, _OF_AN_ACTION)]:
             raise ValueError(f"`{unknown[0]}` does not go with `{key}`")
         own = {"parts": [value] if key == "not" else value} if key in _GROUPS else {"names": value}
-        return {"subject": key, **own, **rest}
+        return {"as_written": repr(written), "subject": key, **own, **rest}
 
     @model_validator(mode="after")
     def _check_the_parts(self) -> Self:
@@ -77,19 +81,41 @@ class Condition(BaseModel):
     def _required(self) -> list[Pattern]:
         return [each for each in (self.names, *self.with_, self.from_) if each is not None]
 
-    def anchors(self) -> set[str] | None:
-        """A matching text has one of these, as in `Pattern.anchors`."""
-        if self.subject in ("not", "layer"):
-            return None
+    @cached_property
+    def _needs(self) -> list[frozenset[str]]:
+        """Where it holds, a scene has an anchor from each of these."""
+        if self.subject == "not":
+            return []
         if self.subject == "any":
-            found = [each.anchors() for each in self.parts]
-            return None if None in found else set[str]().union(*filter(None, found))
-        found = [*(each.anchors() for each in self.parts), *(each.anchors for each in self._required)]
-        # Long words are rare, so they rule out most texts.
-        return max(filter(None, found), key=lambda words: min(map(len, words)), default=None)
+            needs = [frozenset[str]().union(*(each.anchors for each in self.parts))]
+        else:
+            needs = [own for each in self.parts for own in each._needs]
+        if self.subject != "layer":  # the kinds of layers are not in a vocabulary
+            needs += [each.anchors for each in self._required]
+        if self.subject in RARE_KINDS:
+            needs.append(frozenset([anchor_of_kind(self.subject)]))
+        return needs + [own for each in (self.source, self.inside) if each for own in each._needs]
+
+    @cached_property
+    def anchors(self) -> frozenset[str]:
+        """The need that the fewest scenes meet."""
+        return max(self._needs, key=lambda anchors: min(map(rarity, anchors)))
+
+    def word_parts(self) -> Iterator[str]:
+        """Those that a vocabulary must have looked for, before this is matched."""
+        yield from (each[1:] for own in self._required for each in own.anchors if each[0] == PART)
+        for each in filter(None, (*self.parts, self.source, self.inside)):
+            yield from each.word_parts()
 
     def places(self, scene: Scene) -> list[Place]:
         """Where it holds. None at all means that it does not."""
+        if any(map(scene.vocabulary.anchors.isdisjoint, self._needs)):
+            return []
+        if (found := scene.matched.get(self.as_written)) is None:
+            found = scene.matched[self.as_written] = self._related_places(scene)
+        return found
+
+    def _related_places(self, scene: Scene) -> list[Place]:
         found = self._own_places(scene)
         if found and self.inside:
             found = scene.inside(found, self.inside.places(scene))
@@ -109,26 +135,23 @@ class Condition(BaseModel):
             return [
                 Place(each.parent, each.start, each.end) for each in layers if self.names.is_name(each.kind)
             ]
-        if self.subject in ("run", "start") and not scene.has(self.subject):
-            return []
-        for each in self._required:
-            if not each.terms_in(scene.vocabulary):
-                return []
         if self.subject in ("uses", "registry"):
             named = [
                 pair for pair in scene.using(self.names) if self.subject == "uses" or pair[0].writes_registry
             ]
         else:
             named = scene.named(self.subject, self.names)
+        if not named or not all(each.terms_in(scene.vocabulary) for each in self._required[1:]):
+            return []
         return [Place.of(each) for each, line in named if self._passes(each, line, scene)]
 
     def _passes(self, action: Action, line: str, scene: Scene) -> bool:
         return (
-            all(each.in_text.search(line) for each in self.with_)
-            and not (self.without and self.without.in_text.search(line))
+            all(each.is_in(line) for each in self.with_)
+            and not (self.without and self.without.is_in(line))
             and (self.from_ is None or any(map(self.from_.is_name, action.origins)))
-            and (self.written is None or bool(self.written.in_text.search(scene.as_written(action))))
-            and not (self.unwritten and self.unwritten.in_text.search(scene.as_written(action)))
+            and (self.written is None or self.written.is_in(scene.as_written(action)))
+            and not (self.unwritten and self.unwritten.is_in(scene.as_written(action)))
             and (not self.hides_address or scene.hides_address(line))
         )
 

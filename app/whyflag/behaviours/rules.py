@@ -1,8 +1,8 @@
 """Rule files, and the behaviours that their rules find in a document."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from whyflag.behaviours.conditions import Condition, as_list
 from whyflag.behaviours.event_conditions import EventCondition
-from whyflag.behaviours.scene import Place, Scene
+from whyflag.behaviours.scene import Place, Scene, scene_of
 from whyflag.behaviours.yaml_files import Strict, Versioned, YamlFile
 from whyflag.schema import Behaviour, Context, Match, Severity
 from whyflag.text.document import SUBMITTED, Document
@@ -21,6 +21,7 @@ GRAVE = ("high", "critical")  # these raise the verdict
 
 _MOST_MATCHES = 8
 _LONGEST_MATCH = 400
+_NO_CONTEXT = Context()
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,79}$")]
 Texts = Annotated[list[str], BeforeValidator(as_list)]
@@ -50,7 +51,7 @@ class Rule(Strict):
             raise ValueError("`not` stands only in `all`, beside another condition")
         return condition
 
-    @property
+    @cached_property
     def event(self) -> EventCondition:
         return EventCondition(tuple(self.parent), tuple(self.user), tuple(self.event_id))
 
@@ -86,24 +87,17 @@ class RuleSet:
     def __init__(self, rules: Iterable[LoadedRule]) -> None:
         self.rules = list({each.rule.id: each for each in rules}.values())
         self._by_anchor: defaultdict[str, list[int]] = defaultdict(list)
-        self._unanchored: list[int] = []
-        for number, (rule, _, _) in enumerate(self.rules):
-            for word in (anchors := rule.match.anchors()) or ():
-                self._by_anchor[word].append(number)
-            if anchors is None:
-                self._unanchored.append(number)
-        # For each anchor that is part of a word, its longest run of letters and digits.
-        self._parts = [
-            (key, max(re.split(r"[\W_]", key), key=len)) for key in self._by_anchor if key[0] == "*"
-        ]
+        for number, each in enumerate(self.rules):
+            for anchor in each.rule.match.anchors:
+                self._by_anchor[anchor].append(number)
+        self._parts = frozenset(part for each in self.rules for part in each.rule.match.word_parts())
 
     def behaviours(self, document: Document, context: Context) -> list[Behaviour]:
         return [each.behaviour for each in self.find(document, context)]
 
     def find(self, document: Document, context: Context) -> list[Found]:
         """In text that only may run, only a grave one counts."""
-        runs = [each for each in document.actions if not each.handed_to]
-        found = self._matches(Scene(document, runs), context, lambda _: True)
+        found = _matches(self._likely(scene := scene_of(document)), scene, context)
         # A grave one always stays, or an exception for another could hide it.
         replaced = {name for each, _ in found for name in each.rule.replaces}
         behaviours = [
@@ -111,38 +105,34 @@ class RuleSet:
             for each, places in found
             if each.rule.id not in replaced or each.rule.severity in GRAVE
         ]
-        if len(runs) < len(document.actions):
+        if handed := {Place.of(each): each.handed_to for each in document.actions if each.handed_to}:
             ids = {each.behaviour.id for each in behaviours}
-            scene = Scene(document, document.actions)
-            handed = {Place.of(each): each.handed_to for each in document.actions if each.handed_to}
-            for each, places in self._matches(
-                scene, context, lambda rule: rule.severity in GRAVE and rule.id not in ids
-            ):
+            likely = self._likely(scene := scene_of(document, with_may_run=True))
+            grave = [each for each in likely if each.rule.severity in GRAVE and each.rule.id not in ids]
+            for each, places in _matches(grave, scene, context):
                 if loose := [place for place in places if place in handed]:
                     behaviours.append(Found(_behaviour(document, each, places, handed[loose[0]]), places))
         return behaviours
 
     def matches_in_what_runs(self, document: Document) -> list[tuple[Rule, list[Place]]]:
         """Every place of every rule, whatever it replaces."""
-        scene = Scene(document, [each for each in document.actions if not each.handed_to])
-        return [(each.rule, places) for each, places in self._matches(scene, Context(), lambda _: True)]
+        scene = scene_of(document)
+        return [(each.rule, places) for each, places in _matches(self._likely(scene), scene, _NO_CONTEXT)]
 
-    def _matches(
-        self, scene: Scene, context: Context, is_wanted: Callable[[Rule], bool]
-    ) -> list[tuple[LoadedRule, list[Place]]]:
-        words = scene.vocabulary.words
-        anchors = [
-            *(self._by_anchor.keys() & words),
-            *(key for key, part in self._parts if part in scene.vocabulary.text),
-        ]
-        numbers = set(self._unanchored).union(*map(self._by_anchor.__getitem__, anchors))
-        return [
-            (each, places)
-            for each in map(self.rules.__getitem__, sorted(numbers))
-            if is_wanted(each.rule)
-            and each.rule.event.holds(context)
-            and (places := each.rule.match.places(scene))
-        ]
+    def _likely(self, scene: Scene) -> list[LoadedRule]:
+        """No other rule can match."""
+        scene.vocabulary.look_for(self._parts)
+        anchors = self._by_anchor.keys() & scene.vocabulary.anchors
+        numbers = set[int]().union(*map(self._by_anchor.__getitem__, anchors))
+        return [self.rules[number] for number in sorted(numbers)]
+
+
+def _matches(rules: list[LoadedRule], scene: Scene, context: Context) -> list[tuple[LoadedRule, list[Place]]]:
+    return [
+        (each, places)
+        for each in rules
+        if each.rule.event.holds(context) and (places := each.rule.match.places(scene))
+    ]
 
 
 def _behaviour(

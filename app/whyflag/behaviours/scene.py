@@ -3,18 +3,20 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 
 from whyflag.behaviours.patterns import Pattern, Vocabulary, plain_number, with_short_hives
 from whyflag.schema import Match
-from whyflag.text.actions import UNKNOWN_PART, Action
+from whyflag.text.actions import UNKNOWN_PART, Action, Actions
 from whyflag.text.document import SUBMITTED, Document
 from whyflag.text.positions import lines_and_columns
 
 Seen = tuple[Action, str]  # with its arguments as one line, in lower case
+
+RARE_KINDS = ("run", "start", "layer")  # so that having one serves as an anchor
 
 _VARIABLE = re.compile(r"\$\{[^}]{1,200}+\}")  # its name says nothing about its value
 _ADDRESS = re.compile(r"\b(https?|ftp)://([\w.-]{1,253}+)(?=[:/?\s]|$)")
@@ -38,37 +40,50 @@ class Place:
         return cls(SUBMITTED if match.layer is None else match.layer, match.start, match.end)
 
 
+def anchor_of_kind(kind: str) -> str:
+    return f"has a {kind}"
+
+
+def scene_of(document: Document, *, with_may_run: bool = False) -> "Scene":
+    """A document has one of each, so the live rules and a bundle's copy of them share their work."""
+    scenes = document.actions.arranged if isinstance(document.actions, Actions) else {}
+    if with_may_run not in scenes:
+        # With a list of its own: a circle of references would keep a large document alive.
+        scenes[with_may_run] = Scene(replace(document, actions=list(document.actions)), with_may_run)
+    scene: Scene = scenes[with_may_run]
+    return scene
+
+
 class Scene:
-    def __init__(self, document: Document, actions: Iterable[Action]) -> None:
+    def __init__(self, document: Document, with_may_run: bool) -> None:
         self.document = document
+        self.matched: dict[str, list[Place]] = {}  # by the condition, as it is written
         self._by_name: defaultdict[str, defaultdict[str, list[Seen]]] = defaultdict(lambda: defaultdict(list))
         self._active: defaultdict[str, list[Action]] = defaultdict(list)  # by their name and arguments
         texts: set[str] = set()
-        for action in actions:
+        for action in document.actions:
+            if action.handed_to and not with_may_run:
+                continue
             line = _line_of(action)
             self._by_name[action.kind][action.name].append((action, line))
             texts.update((action.name, line), action.origins)
             if not action.is_passive:
                 self._active[f"{action.name} {line}"].append(action)
         self.vocabulary = Vocabulary(texts)
-
-    def has(self, kind: str) -> bool:
-        return bool(self._by_name.get(kind))
+        kinds = [*self._by_name, "layer"] if document.layers else self._by_name
+        self.vocabulary.anchors.update(map(anchor_of_kind, kinds))
 
     def named(self, kind: str, names: Pattern) -> list[Seen]:
-        terms = names.terms_in(self.vocabulary)
-        return [
-            each
-            for name, own in self._by_name[kind].items()
-            if any(term in name for term in terms) and names.is_name(name)
-            for each in own
-        ]
+        by_name, terms = self._by_name[kind], names.terms_in(self.vocabulary)
+        likely = {name for term in terms for name in by_name if term in name}
+        ordered = filter(likely.__contains__, by_name) if len(likely) > 1 else likely
+        return [each for name in ordered if names.is_name(name) for each in by_name[name]]
 
     def using(self, pattern: Pattern) -> list[Seen]:
         """Those that do more than print or compare, and have the pattern in their name or arguments."""
         terms = pattern.terms_in(self.vocabulary)
         lines = dict.fromkeys(line for term in sorted(terms) for line in self._active if term in line)
-        return [(each, line) for line in lines if pattern.in_text.search(line) for each in self._active[line]]
+        return [(each, line) for line in lines if pattern.is_in(line) for each in self._active[line]]
 
     def inside(self, places: Sequence[Place], outer: Sequence[Place]) -> list[Place]:
         """Those that lie in one of `outer`, or in a layer that does."""
@@ -90,15 +105,17 @@ class Scene:
         """Those that use a result or a file of one of `sources`, at any remove, each after its source."""
         if not sources:
             return []
-        wanted, starts, found = set(places), set(sources), []
+        wanted, starts = ({(each.layer, each.start, each.end) for each in own} for own in (places, sources))
+        found: list[Place] = []
         reached: dict[int, Place] = {}  # by an action's number, the source that reaches it
         for number, action in enumerate(self.document.actions):
-            place = Place.of(action)
-            source = next((reached[each] for each in action.uses if each in reached), None)
-            if source and place in wanted:
-                found += [source, place]
-            if source or place in starts:
-                reached[number] = source or place
+            extent = action.layer, action.start, action.end
+            if not reached.keys().isdisjoint(action.uses):
+                source = reached[number] = next(reached[each] for each in action.uses if each in reached)
+                if extent in wanted:
+                    found += [source, Place.of(action)]
+            elif extent in starts:
+                reached[number] = Place.of(action)
         return found
 
     def as_written(self, action: Action) -> str:

@@ -1,7 +1,8 @@
 """What code does, with its disguises taken off."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 ActionKind = Literal["command", "function", "type", "method", "property", "import", "run", "start"]
 
@@ -51,3 +52,15 @@ class Action:
         if self.name == "reg":
             return bool(self.arguments) and self.arguments[0].lower() == "add"
         return self.name in _REGISTRY_WRITERS or self.name.endswith("::setvalue")
+
+
+class Actions(list[Action]):
+    """In the order of running."""
+
+    @cached_property
+    def arranged(self) -> dict[object, Any]:
+        """Where those who search the actions keep their work, so that it lives no longer than they do."""
+        return {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Actions, (list(self),)  # that work is too large to send

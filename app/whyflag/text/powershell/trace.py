@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from whyflag.text.actions import Action
+from whyflag.text.actions import Action, Actions
 from whyflag.text.allowance import Allowance
 from whyflag.text.file_flow import File, Files, language_of_file
 from whyflag.text.powershell.source import Problem, ProblemKind, Site, Source
@@ -98,10 +98,10 @@ class Trace:
         finally:
             self._prefix = outer
 
-    def placed_actions(self) -> list[Action]:
+    def placed_actions(self) -> Actions:
         """In the order of running, each in its layer. All layers must have been made."""
         kept: dict[tuple[object, ...], int] = {}
-        actions: list[Action] = []
+        actions = Actions()
         numbers = [0] * len(self._actions)
         for old in sorted(range(len(self._actions)), key=self._order.__getitem__):
             source, each = self._actions[old]

@@ -12,17 +12,18 @@ _INTERNAL = (
     "|mklink|move|path|pause|popd|prompt|pushd|rd|rem|ren|rename|rmdir|set|setlocal|shift|start|time|title"
     "|type|ver|verify|vol"
 )
+_ASTRAL = r"(?-i:[\U00010000-\U0010ffff])"  # in any other form it takes long to compile
 _ENDING = r"\.(?:exe|com|bat|cmd)"
 _INTERNAL_WORD = re.compile(rf'(?:{_INTERNAL})(?=[.:/\\+\[\](]|\Z)|set(?="[^"=]++=)', re.IGNORECASE)
 _FILE = re.compile(rf"{_ENDING}\Z", re.IGNORECASE)
 _KNOWN = re.compile(rf'(?:(?<![^\\/"])(?:{PROGRAMS})|{_ENDING})"?(?=/)', re.IGNORECASE)
 _KNOWN_THEN_BLANK = re.compile(rf"(?:\\(?:{PROGRAMS})|{_ENDING})\s", re.IGNORECASE)
-_ROOTED = re.compile(r"(?:[a-z]:|\.{0,2}|[^\0-\uffff])/", re.IGNORECASE)
+_ROOTED = re.compile(rf"(?:[a-z]:|\.{{0,2}}|{_ASTRAL})/", re.IGNORECASE)
 _WORD = re.compile(rf'(?:"[^"]*+"?|[^{SEPARATORS}"]++)++')
 _NAME = re.compile(r'(?:"[^"]*+"?|[^"/(]++|(?<=[\\\s])\(|\((?=x86))*+')
 _RUN = re.compile(rf"/([ckr])[{SEPARATORS}]*+", re.IGNORECASE)
 _QUOTED_PROGRAM = re.compile(
-    rf'"(?:[a-z]:|[^\0-\uffff]|\\|%\w++%)(?:\\[^\\/:"&<>@^|]*+(?=\\))++\\[^\\/:"&<>@^|\s]+{_ENDING}"',
+    rf'"(?:[a-z]:|{_ASTRAL}|\\|%\w++%)(?:\\[^\\/:"&<>@^|]*+(?=\\))++\\[^\\/:"&<>@^|\s]+{_ENDING}"',
     re.IGNORECASE,
 )
 _DELAYED = re.compile(r"/v(?!:off)", re.IGNORECASE)
