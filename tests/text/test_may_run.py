@@ -155,6 +155,6 @@ def test_a_prompt_changes_nothing(powershell, prompt):
 def test_a_long_command_is_noted_again_for_each_possible_value_within_a_limit(count, is_cut):
     values = ",".join(f"'v{each}'" for each in range(count))
     document = read_document(f"$v = {values}; tool '{'x' * 100_000}' $v[$i]", "powershell")
-    assert any("v1" in each.arguments for each in document.actions)
+    assert sum(each.arguments[-1].startswith("v") for each in document.actions) >= 2
     assert sum(len(text) for each in document.actions for text in each.arguments) < 5_000_000
     assert [each.code for each in document.unread] == ["size_limit"] * is_cut
