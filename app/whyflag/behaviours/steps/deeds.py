@@ -1,13 +1,12 @@
 """Goes through the actions once, and keeps those that a phrase fits, each with the deeds that it uses."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from whyflag.behaviours.scene import Place
-from whyflag.behaviours.steps.drafts import Deed
+from whyflag.behaviours.steps.drafts import IN_SCRIPT, Deed
 from whyflag.behaviours.steps.values import can_be_path, command_of, has_ending, is_known
-from whyflag.behaviours.steps.wording import phrase_for
+from whyflag.behaviours.steps.wording import Phrase, first_fitting, named_phrase, phrases_for
 from whyflag.text.actions import UNKNOWN_PART, Action
 from whyflag.text.document import SCRIPT_LANGUAGES, SUBMITTED, Document
 
@@ -18,6 +17,7 @@ _SHELL = re.compile(r"(?:.*[\\/])?(?:powershell|pwsh|cmd)(?:\.exe)?(?:[\"' ].*)?
 _NEAR = 8  # characters, as between a text and the command that it is piped to
 _LONGEST_CODE = 4000
 _SAME_START = 4  # actions, at most
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|rtf|txt|jpe?g|png|gif|bmp|mp[34])\Z", re.IGNORECASE)
 _NOWHERE = {"nul", "$null", "con"}
 
 
@@ -36,34 +36,53 @@ class _Walk:
         self._flows: dict[int, list[Deed]] = {}  # what each action's result comes from
         self._holders: dict[int, Deed] = {}  # of the commands that an action is given
         self._files: dict[str, Deed] = {}  # by their whole path
-        files = (each for each in document.layers if each.kind == "file")
-        self._scripts = Counter(Place(each.parent, each.start, each.end) for each in files)
         self._last: Deed | None = None
-        self._written: Deed | None = None  # the latest file
+        self._imports: set[str] = set()
         self._roles: set[str] = set()  # of the deeds so far that bring in code
 
     def take(self, number: int, action: Action) -> None:
-        sources = [deed for each in action.uses for deed in self._flows.get(each, ())] if action.uses else []
+        flows, rules = self._flows, self._rules.get(number, ())
+        sources = [d for each in action.uses for d in flows.get(each, ())] if flows and action.uses else []
         if sources:
-            self._flows[number] = sources = _latest(sources)
+            flows[number] = sources = _latest(sources)
             if action.name in _FILLERS:
-                self._flows |= dict.fromkeys(self._objects(action), sources)
-        if holder := self._holder_of(action):
+                flows |= dict.fromkeys(self._objects(action), sources)
+        if holder := None if action.started_by is None else self._holders.get(action.started_by):
             self._holders[number] = holder
-        if self._last and _is_same_start(self._document, self._last, number):
-            _add_sources(self._last, sources)
-            self.deeds[number] = self._last
+        if action.kind == "import":
+            self._imports.add(action.name.rpartition("!")[2])
+        elif action.name == "add-type" and any("(" in each for each in action.arguments):
+            self._roles.add("compiles")
+        last = self._last
+        if last and number - last.position <= _SAME_START and _is_same_start(self._document, last, number):
+            _add_sources(last, sources)
+            self.deeds[number] = last
         elif action.kind == "run" and _is_run_of_file(self._document, number):
             return
-        elif found := phrase_for(number, self._document, self._rules.get(number, ()), self._roles):
-            deed = Deed(number, self._place_of(number), *found, sources=sources, holder=holder)
-            if _has_guessed_arguments(self._document, action):
-                deed.values.pop("arguments", None)
-            if _is_worth_telling(self._document, deed, number in self._rules):
+        elif (phrases := phrases_for(action, bool(rules), bool(self._roles))) and (
+            found := first_fitting(phrases, number, self._document, rules, self._roles)
+        ):
+            deed = self._deed(number, *found)
+            deed.sources, deed.holder = sources, holder
+            if _is_worth_telling(self._document, deed, bool(rules)) and not self._is_bare_import(deed):
                 self._keep(number, action, deed)
-        elif holder and number in self._rules:
+        elif holder and rules:
             words = command_of(self._document, action)
             self.deeds[number] = Deed(number, Place.of(action), words=words, holder=holder)
+
+    def _deed(self, number: int, phrase: Phrase, values: dict[str, str]) -> Deed:
+        if _has_guessed_arguments(self._document, self._document.actions[number]):
+            values.pop("arguments", None)
+        if phrase.role == "starts" and _DOCUMENT.search(values.get("path", "")[-6:]):
+            phrase = named_phrase("<document>")
+        return Deed(number, self._place_of(number), phrase, values)
+
+    def _is_bare_import(self, deed: Deed) -> bool:
+        """The call of a declared function adds nothing to its declaration, but for a file or an address."""
+        action = deed.action
+        if not action or action.kind != "method" or action.name.rpartition(":")[2] not in self._imports:
+            return False
+        return not any(has_ending(each) and each[-1].isalpha() for each in action.arguments)
 
     def _keep(self, number: int, action: Action, deed: Deed) -> None:
         self.deeds[number] = self._last = deed
@@ -81,29 +100,11 @@ class _Walk:
             self._flows |= {each: [deed] for each in self._objects(action)}
         if deed.role == "schedules":
             self._holders.setdefault(number, deed)
-        elif deed.role == "writes" and not deed.holder:
-            self._written = deed
         elif deed.role == "loads" or (deed.role == "runs" and deed.sources):
             self._roles.add(deed.role)
 
     def _objects(self, action: Action) -> list[int]:
         return [each for each in action.uses[:_MOST_SOURCES] if self._document.actions[each].kind == "type"]
-
-    def _holder_of(self, action: Action) -> Deed | None:
-        if self._written and action.handed_to and self._file_of(action) == self._written.place:
-            return self._written
-        return None if action.started_by is None else self._holders.get(action.started_by)
-
-    def _file_of(self, action: Action) -> Place | None:
-        """Where the script is written that it stands in."""
-        layer = action.layer
-        while layer != SUBMITTED:
-            region = self._document.layers[layer]
-            if region.kind == "file":
-                place = Place(region.parent, region.start, region.end)
-                return place if self._scripts[place] == 1 else None  # pieced-together code has one place
-            layer = region.parent
-        return None
 
     def _place_of(self, number: int) -> Place:
         """A `run` stands at the text that is run, and its step takes in the command that runs it."""
@@ -147,11 +148,7 @@ def _is_run_of_file(document: Document, number: int) -> bool:
 def _is_same_start(document: Document, earlier: Deed, number: int) -> bool:
     """One start is several actions: of Start-Process, of the program, and of a file that the text made."""
     action = document.actions[number]
-    if (
-        earlier.role not in ("starts", "opens")
-        or not earlier.action
-        or number - earlier.position > _SAME_START
-    ):
+    if earlier.role not in ("starts", "opens") or not earlier.action:
         return False
     if action.kind not in ("command", "start"):
         return _is_run_of_file(document, number)
@@ -170,7 +167,7 @@ def _is_worth_telling(document: Document, deed: Deed, is_matched: bool) -> bool:
         return False  # what the shell is given has its own actions
     if path.lower() in _NOWHERE or path.isdigit() or (deed.role == "writes" and not can_be_path(path)):
         return False
-    if deed.handed_to and _is_stray(deed):
+    if path[:1] in ("-", "\ufffd") or (deed.handed_to and _is_stray(deed)):
         return False
     if is_matched or "://" in deed.values.get("url", ""):
         return True
@@ -181,16 +178,18 @@ def _is_worth_telling(document: Document, deed: Deed, is_matched: bool) -> bool:
     # Most text that only may run is no code at all, and the bare path of a program is more often a value.
     if deed.role == "starts" and path.lower().endswith(".exe") and "arguments" not in deed.values:
         return False
-    return deed.handed_to.endswith(("script file", "file that is started"))
+    return deed.handed_to.endswith(IN_SCRIPT)
 
 
 def _is_stray(deed: Deed) -> bool:
     """Other languages and prose, read as commands, seem to write after each `>` and to start each name."""
     if deed.role == "writes":
         return not has_ending(deed.values.get("path", ""))
-    if deed.role == "starts" and deed.values.get("path") in ("wscript", "cscript"):
+    if deed.role != "starts":
+        return False
+    if (path := deed.values.get("path", "")) in ("wscript", "cscript"):
         return not has_ending(deed.values.get("arguments", ""))
-    return deed.role == "starts" and deed.values.get("path", "").startswith("-")
+    return not can_be_path(path)
 
 
 def _has_guessed_arguments(document: Document, action: Action) -> bool:

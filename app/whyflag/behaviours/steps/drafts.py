@@ -8,6 +8,8 @@ from whyflag.schema import SEVERITIES, Behaviour
 from whyflag.text.actions import Action
 
 MEDIUM, HIGH = SEVERITIES.index("medium"), SEVERITIES.index("high")
+_GRAVITIES = {each: number for number, each in enumerate(SEVERITIES)}
+IN_SCRIPT = ("script file", "file that is started")  # how an action's `handed_to` ends
 
 
 @dataclass(eq=False, slots=True)
@@ -35,16 +37,22 @@ class Deed:
         self.role = self.phrase.role if self.phrase else ""
         self.action = action = self.place.action
         self.handed_to = action.handed_to if action else ""
-        self.is_reached = not action or (action.is_reached and action.kind != "function")
+        self.is_reached = not action or action.is_reached
 
     @property
     def mood(self) -> str:
         """The opening of its sentence, if it is not seen to be done."""
+        if self.is_definition:
+            return ""
         if self.handed_to or (self.headings and self.headings[0].may_run):
             return "Holds text that, if run,"
         if not self.is_reached:
             return "Has code that, if reached,"
         return "Sets up code that" if self.holder else ""
+
+    @property
+    def is_definition(self) -> bool:
+        return self.action is not None and self.action.kind == "function"
 
     @property
     def own_file(self) -> str:
@@ -58,12 +66,16 @@ class Deed:
         return self.phrase is not None and self.phrase.is_key
 
     @property
+    def is_filler(self) -> bool:
+        return self.phrase is not None and self.phrase.is_filler
+
+    @property
     def is_only_unread(self) -> bool:
         return bool(self.unread) and not self.phrase
 
     @property
     def gravity(self) -> int:
-        return gravity(self.behaviours[0]) if self.behaviours else 0
+        return _GRAVITIES[self.behaviours[0].severity] if self.behaviours else 0
 
 
 @dataclass(eq=False, slots=True)
@@ -79,13 +91,13 @@ class Draft:
 
     @property
     def behaviour(self) -> Behaviour | None:
-        found = (each for deed in self.deeds for each in deed.behaviours)
+        found = [deed.behaviours[0] for deed in self.deeds if deed.behaviours]
         return max(found, key=gravity, default=None)
 
     @property
     def gravity(self) -> int:
-        return max(each.gravity for each in self.deeds)
+        return max([_GRAVITIES[each.behaviours[0].severity] for each in self.deeds if each.behaviours] or [0])
 
 
 def gravity(behaviour: Behaviour) -> int:
-    return SEVERITIES.index(behaviour.severity)
+    return _GRAVITIES[behaviour.severity]

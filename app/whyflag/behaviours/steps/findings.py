@@ -1,5 +1,6 @@
 """Adds to the deeds what the rules found, what was not read, and the binary data that the text carries."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from whyflag.behaviours.rules import Found
@@ -9,12 +10,14 @@ from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed, gravity
 from whyflag.behaviours.steps.values import command_of
 from whyflag.behaviours.steps.wording import named_phrase, wording
 from whyflag.schema import Behaviour
-from whyflag.text.actions import UNKNOWN_PART, Action
-from whyflag.text.document import SCRIPT_LANGUAGES, SUBMITTED, Document
+from whyflag.text.actions import Action
+from whyflag.text.document import SUBMITTED, Document
+from whyflag.text.file_flow import language_of_file
 
 _CHAINED = ("fetches", "connects", "runs", "loads")  # these keep their own step, whatever rule matches
+_SPECIAL_PLACE = re.compile(r"startup|profile\.ps1|\$\\|:[^\\/]*\Z", re.IGNORECASE)
 _MOST_PAYLOADS = 5
-_MOST_ADDRESSES = 20
+_LONGEST_VALUE = 200
 
 
 def add_behaviour(
@@ -36,8 +39,21 @@ def add_behaviour(
     elif not numbers:
         return Deed(position_of(document, place), place, behaviours=[behaviour], headings=[behaviour])
     elif not any(_tells(each, behaviour) for each in phrased):
-        _name_in_steps(document, found, _where_named(_surest(document, found, numbers), deeds), deeds)
+        numbers = _where_named(_surest(document, found, numbers), deeds)
+        if all(each in deeds and _writes_script(deeds[each]) for each in numbers):
+            writer = deeds[numbers[0]]
+            held = Deed(writer.position + 0.5, writer.place, behaviours=[behaviour], headings=[behaviour])
+            held.holder, held.handed_to = writer, "is written to a script file"
+            return held
+        _name_in_steps(document, found, numbers, deeds)
     return None
+
+
+def _writes_script(deed: Deed) -> bool:
+    """Whether a rule on words can have found them in the script's text, and not in its path."""
+    path = deed.values.get("path", "")
+    is_script = deed.role == "writes" and bool(language_of_file(path)) and not _SPECIAL_PLACE.search(path)
+    return is_script and deed.action is not None and _is_given_text(deed.action)
 
 
 def _tells(deed: Deed, behaviour: Behaviour) -> bool:
@@ -67,13 +83,19 @@ def _overlap(one: Place, other: Place) -> bool:
 def _surest(document: Document, found: Found, numbers: Sequence[int]) -> list[int]:
     """The actions that are seen to run, if there are any."""
 
-    def doubt(action: Action) -> tuple[bool, bool]:
-        is_run = action.is_reached and action.kind != "function"
-        return bool(action.handed_to) != bool(found.behaviour.may_run), not is_run
+    def doubt(action: Action) -> tuple[bool, ...]:
+        is_other_mood = bool(action.handed_to) != bool(found.behaviour.may_run)
+        is_vague = action.name == "cmd" or _is_given_text(action)
+        return is_other_mood, action.kind == "function", not action.is_reached, is_vague
 
     doubts = [doubt(document.actions[each]) for each in numbers]
     least = min(doubts)
     return [number for number, each in zip(numbers, doubts, strict=True) if each == least]
+
+
+def _is_given_text(action: Action) -> bool:
+    """A rule may then have matched in that text, and not in what the action does."""
+    return any("\n" in each or len(each) > _LONGEST_VALUE for each in action.arguments)
 
 
 def _name_in_steps(document: Document, found: Found, numbers: Sequence[int], deeds: dict[int, Deed]) -> None:
@@ -100,20 +122,21 @@ def unread_deeds(document: Document, deeds: Mapping[int, Deed]) -> Iterator[Deed
         find = _writers if notice.code == "unknown_language" else _runners
         if gap.cause and (own := find(document, point, deeds.values())):
             for deed in own:
-                is_sure = deed.role != "runs" or _comes_from_outside(deed)
-                deed.unread = f"that code {gap.cause if is_sure else 'could not be worked out'}"
+                deed.unread = f"that code {gap.cause if deed.role == 'writes' else _cause(deed, gap.cause)}"
         else:
             text = document.text_of(gap.layer)
             end = text.find("\n", gap.start)
             place = Place(gap.layer, gap.start, len(text) if end < 0 else end)
-            yield Deed(position_of(document, place), place, unread=notice.message.rstrip("."))
+            yield Deed(len(document.actions) + 1, place, unread=notice.message.rstrip("."))
 
 
-def _comes_from_outside(run: Deed) -> bool:
-    """Other code that seems to be missing may only be too well hidden."""
-    if not run.sources:
-        return "input" in run.values
-    return any(each.role != "writes" or each.sources for each in run.sources)
+def _cause(run: Deed, reported: str) -> str:
+    """Code that seems to be missing may only be too well hidden, unless it is seen to come from outside."""
+    if any(each.role != "writes" or each.sources for each in run.sources):
+        return "is not in this text"
+    if run.sources or (run.role == "runs" and "input" not in run.values):
+        return "could not be worked out"
+    return "is not in this text" if run.role == "runs" else reported
 
 
 def _writers(document: Document, point: Place, deeds: Iterable[Deed]) -> list[Deed]:
@@ -128,42 +151,6 @@ def _runners(_: Document, point: Place, deeds: Iterable[Deed]) -> list[Deed]:
     ]
     runs = [each for each in found if each.role == "runs"]
     return [each for each in runs or found if each.sources] or runs[-1:]
-
-
-def uncalled_functions(document: Document) -> Iterator[Deed]:
-    """Their names are often all that tells what a module is for."""
-    defined = [each for each in document.actions if each.kind == "function" and each.layer == SUBMITTED]
-    called = {each.name for each in document.actions if each.kind == "command" and not each.handed_to}
-    for action in defined:
-        is_telling = "-" in action.name or (
-            len(defined) == 1 and document.text.lower().count(action.name) == 1
-        )
-        if action.name not in called and action.is_reached and is_telling and not action.handed_to:
-            place = Place(action.layer, action.start, action.end)
-            yield Deed(-1, place, named_phrase("<uncalled>"), {"function": command_of(document, action)})
-
-
-def mentioned_addresses(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
-    """Where code is not read or an address is not worked out, the URLs in the code may be what is fetched."""
-    is_cut = document.language in SCRIPT_LANGUAGES and set(document.unread) - document.unread_at.keys()
-    if not (is_cut or any(map(_may_hide_address, deeds))):
-        return
-    told = " ".join(text for each in deeds for text in (each.words, *each.values.values()))
-    urls = [each.value for each in document.indicators if each.kind == "url" and "://" in each.value][
-        :_MOST_ADDRESSES
-    ]
-    for url in (each for each in urls if each.partition("$")[0].rstrip("\\") not in told):
-        for layer, code in document.code.items():
-            if (start := code.text.find(url)) >= 0:
-                place = Place(layer, start, start + len(url))
-                yield Deed(len(document.actions), place, named_phrase("<mentioned>"), {"mentioned": url})
-                break
-
-
-def _may_hide_address(deed: Deed) -> bool:
-    if deed.role == "fetches":
-        return "://" not in (url := deed.values.get("url", "")) or f"://{UNKNOWN_PART}" in url
-    return "calls" in deed.values or (bool(deed.unread) and not deed.sources)
 
 
 def payload_deeds(document: Document) -> Iterator[Deed]:
@@ -188,11 +175,10 @@ def position_of(document: Document, place: Place) -> float:
     """In the order of running, for a place that has no action: after the nearest action before it."""
     layer, start = place.layer, place.start
     while True:
-        before = [
-            (each.start, number)
-            for number, each in enumerate(document.actions)
-            if each.layer == layer and each.start <= start
-        ]
-        if before or layer == SUBMITTED:
-            return max(before)[1] + 0.5 if before else -1
+        nearest, position = -1, -1.0
+        for number, each in enumerate(document.actions):
+            if nearest <= each.start <= start and each.layer == layer:
+                nearest, position = each.start, number + 0.5
+        if nearest >= 0 or layer == SUBMITTED:
+            return position
         layer, start = document.layers[layer].parent, document.layers[layer].start

@@ -16,34 +16,60 @@ _RUNNABLE = re.compile(r"\.(?:exe|dll|scr|ps1|bat|cmd|vb[se]|jse?|hta|lnk)\Z", r
 
 def folded(deeds: Iterable[Deed]) -> list[Draft]:
     ordered = sorted(deeds, key=lambda each: each.position)
-    done = {_content(each): each.gravity for each in ordered if not each.mood}
-    told = [
-        each
-        for each in ordered
-        # What is done need not be told again as what may be done.
-        if not _is_trivial(each) and not (each.mood and done.get(_content(each), -1) >= each.gravity)
-    ]
-    drafts = [Draft([each]) for each in told or (each for each in ordered if each.headings)]
-    drafts = _joined(
-        _joined(drafts, lambda each: (_kind(each), _content(each.first), *each.first.manners)), _repeat
-    )
+    told = [each for each in ordered if not _is_trivial(each)]
+    told = told or [each for each in ordered if each.role == "runs"] or [e for e in ordered if e.headings]
+    if len(told) < 2:
+        return [Draft(told)] if told else []
+    drafts = _joined(_distinct(told), _repeat)
     if len(drafts) > MOST_STEPS:
         drafts = _joined(drafts, lambda each: each if _is_link(each) else _kind(each))
-    if len(drafts) > MOST_STEPS:
-        drafts = _with_rest(drafts)
+    drafts = _with_rest(drafts)
     if len(drafts) > MOST_STEPS:
         drafts = _joined(drafts, _kind)
     return _joined(drafts, _kind, keeps_order=False) if len(drafts) > _FAR_TOO_MANY else drafts
 
 
+def _distinct(deeds: list[Deed]) -> list[Draft]:
+    """A deed is left out if a rule's step tells it too, or if it only may be done and is also seen done."""
+    contents = {each: _content(each) for each in deeds}
+    done = {(contents[e], *(h.id for h in e.headings)): e.gravity for e in deeds if not e.mood}
+    named = {(each.mood, contents[each]) for each in deeds if each.headings and each.phrase}
+    finished = {value for each in deeds if _finishes(each) for value in each.values.values()}
+    drafts: dict[Hashable, Draft] = {}
+    for deed in deeds:
+        mood, content = deed.mood, (contents[deed], *(each.id for each in deed.headings))
+        if mood and done.get(content, -1) >= deed.gravity:
+            continue
+        if not deed.headings and deed.role == "runs" and (mood, contents[deed]) in named:
+            continue
+        is_prepared = deed.phrase and deed.phrase.prepares and not (deed.headings or deed.manners)
+        if is_prepared and finished.issuperset(deed.values.values()):
+            continue
+        drafts.setdefault((mood, deed.unread, content, *deed.manners), Draft([])).deeds.append(deed)
+    for draft in drafts.values():  # a script's deeds are found again in each file that starts it
+        if len(draft.deeds) > 1 and all(each.holder for each in draft.deeds):
+            draft.deeds = [each for each in draft.deeds if _is_in_powershell_file(each)] or draft.deeds
+    return sorted(drafts.values(), key=lambda each: each.first.position)
+
+
+def _finishes(deed: Deed) -> bool:
+    return (deed.role == "schedules" and deed.is_key) or (deed.role == "starts" and not deed.holder)
+
+
+def _is_in_powershell_file(deed: Deed) -> bool:
+    return deed.holder is not None and deed.holder.values.get("path", "").lower().endswith(".ps1")
+
+
 def _is_trivial(deed: Deed) -> bool:
     trivia = wording().trivia
+    if deed.holder and deed.holder.role != "writes" and deed.role in ("starts", "opens"):
+        return (
+            deed.gravity <= MEDIUM and not deed.headings
+        )  # the step of the task or the like has its command
     if deed.unread or any(each.source != "whyflag" or each.id not in trivia for each in deed.headings):
         return False
     if deed.gravity >= HIGH and deed.phrase:
         return False
-    if deed.holder and deed.holder.role != "writes" and deed.role in ("starts", "opens"):
-        return deed.gravity <= MEDIUM  # the step of the task or the like has its command
     if deed.role == "runs":
         return not deed.sources and deed.gravity < MEDIUM
     if deed.role == "opens":
@@ -54,7 +80,7 @@ def _is_trivial(deed: Deed) -> bool:
 def _content(deed: Deed) -> Hashable:
     used = [value for each in deed.sources for value in each.values.values()] if deed.role in _TAKERS else ()
     said = deed.phrase.text if deed.phrase else deed.words
-    return said, *(each.id for each in deed.headings), *deed.values.values(), *used
+    return said, *deed.values.values(), *used
 
 
 def _joined(drafts: list[Draft], key: Callable[[Draft], Hashable], keeps_order: bool = True) -> list[Draft]:
@@ -90,7 +116,8 @@ def _repeat(draft: Draft) -> Hashable:
         return _kind(draft), deed.place, deed.values.get("path")
     if deed.role in _TAKERS and deed.sources:
         return _kind(draft), deed.place
-    return _kind(draft) if deed.headings or not deed.action else draft
+    is_listed = deed.phrase is not None and (deed.phrase.is_listed or deed.phrase.is_filler)
+    return _kind(draft) if deed.headings or not deed.action or is_listed else draft
 
 
 def _is_link(draft: Draft) -> bool:
@@ -111,12 +138,22 @@ def _is_key(draft: Draft) -> bool:
     )
 
 
+def _is_look(draft: Draft) -> bool:
+    headings = draft.first.headings
+    return bool(headings) and headings[0].id in wording().looks and not _is_key(draft)
+
+
 def _with_rest(drafts: list[Draft]) -> list[Draft]:
-    """The least of them become one last step."""
+    """The least of them become one last step. So do small looks at the host, beside something graver."""
+    has_key = any(map(_is_key, drafts))
+    looks = [each for each in drafts if has_key and _is_look(each)]
+    if len(drafts) <= MOST_STEPS and len(looks) < 2:
+        return drafts
     used = {source for draft in drafts for deed in draft.deeds for source in (*deed.sources, deed.holder)}
     minor = [each for each in drafts if not _is_key(each)]
     minor.sort(key=lambda each: (not used.isdisjoint(each.deeds), not each.first.headings, each.gravity))
-    least = set(minor[: len(drafts) + 1 - MOST_STEPS])
+    others = [each for each in minor if each not in looks]
+    least = {*looks, *others[: max(0, len(drafts) - len(looks) + 1 - MOST_STEPS)]}
     if len(least) < 2:
         return drafts
     rest = Draft([deed for each in drafts if each in least for deed in each.deeds], is_rest=True)

@@ -10,7 +10,15 @@ _MOST_CLAUSES = 4
 
 def gist(drafts: Sequence[Draft]) -> list[str]:
     """The gravest step with those that it uses, then the next gravest while there is room."""
-    told = [each for each in drafts if not each.is_rest and not each.first.is_only_unread]
+    told = [
+        each for each in drafts if not (each.is_rest or each.first.is_only_unread or each.first.is_filler)
+    ]
+    if len(told) < 2:
+        return _capitalised(clauses(told))
+    if any(each.first.role == "loads" for each in told):  # that it carries the program then goes unsaid
+        told = [each for each in told if "sha256" not in each.first.values]
+    if any(each.gravity >= MEDIUM and each.first.role != "runs" for each in told):
+        told = [each for each in told if not _is_bare_run(each)]
     by_deed = {deed: draft for draft in told for deed in draft.deeds}
     chosen: set[Draft] = set()
     is_grave = any(each.gravity >= MEDIUM and not _is_wrapping(each) for each in told)
@@ -20,21 +28,29 @@ def gist(drafts: Sequence[Draft]) -> list[str]:
         is_wanted = not _is_wrapping(draft) or all(map(_is_wrapping, chosen))
         if not chosen or (len(more) <= _MOST_CLAUSES and matters and is_wanted):
             chosen = more
-    found = clauses([each for each in told if each in chosen])
+    return _capitalised(clauses([each for each in told if each in chosen]))
+
+
+def _capitalised(found: list[str]) -> list[str]:
     return [each[:1].upper() + each[1:] for each in found]
 
 
 def _rank(draft: Draft) -> tuple[int, ...]:
     deed = draft.first
     is_run = not deed.handed_to and deed.is_reached
-    leads = deed.is_key or deed.role in ("starts", "runs")
+    leads = deed.is_key or deed.role in ("starts", "runs", "connects")
     return not _is_wrapping(draft), draft.gravity, _has_address(draft), is_run, leads, bool(deed.sources)
 
 
 def _is_wrapping(draft: Draft) -> bool:
     """It says only how the code that matters comes to be run."""
     deed = draft.first
-    return deed.role in ("opens", "runs") and not deed.sources and not deed.headings
+    return deed.role in ("opens", "runs") and not (deed.sources or deed.headings or deed.unread)
+
+
+def _is_bare_run(draft: Draft) -> bool:
+    deed = draft.first
+    return deed.role == "runs" and not (deed.sources or deed.headings)
 
 
 def _has_address(draft: Draft) -> bool:

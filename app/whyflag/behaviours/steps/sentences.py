@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from whyflag.behaviours.steps.drafts import HIGH, Deed, Draft
+from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed, Draft
 from whyflag.behaviours.steps.values import is_known
 from whyflag.behaviours.steps.wording import sentence, wording
 from whyflag.text.actions import UNKNOWN_IN_CODE, UNKNOWN_PART
@@ -17,7 +17,8 @@ _LONGEST_URL = 2000
 _LONGEST_COMMAND = 160
 _UNKNOWNS = re.compile(f"{UNKNOWN_PART}+")
 _READS_FILE = re.compile(r"^(?:get-content|type)$|read")
-_BLANKS = re.compile(r"\s+")
+_PLACE = re.compile(r"line \d+, column \d+(?: of layer \d+)?")
+_FOLDER = re.compile(r".*\\(?=[^\\…]+\Z)")  # its folder, which the step that writes it has
 
 Numbers = Mapping[Deed, int]  # each deed's step
 
@@ -27,22 +28,47 @@ def step_text(draft: Draft, numbers: Numbers) -> str:
     if draft.is_rest:
         return _rest(draft.deeds)
     if first.is_only_unread:
-        return _some([each.unread for each in draft.deeds], _MOST_DEEDS, separator=". ")
+        return _unread(draft.deeds)
+    if first.is_definition:
+        return _definition(draft.deeds)
     earlier = {
         source: numbers[source]
         for deed in draft.deeds[:_MOST_LISTED]
         for source in deed.sources
         if numbers.get(source, own) < own
     }
-    text = _told(draft, earlier) + (f"; {first.unread}" if first.unread else "")
-    holder = first.holder
-    if not holder or any(each.holder is not holder for each in draft.deeds):
-        return _in_its_mood(first, text)
-    if holder.role == "writes":
-        return f"Holds text in {_shown(holder.values).get('path', 'a file')} that, if run, {_lower(text)}"
-    if first.handed_to or not first.is_reached or numbers.get(holder, own) >= own:
-        return _in_its_mood(first, text)
-    return f"When what step {numbers[holder]} sets up runs, it {_lower(text)}"
+    by_holder = defaultdict(list)
+    for deed in draft.deeds:
+        by_holder[deed.holder].append(deed)
+    if len(by_holder) > _MOST_LISTED:
+        return _in_its_mood(first, _told(draft, earlier))
+    texts = []
+    for holder, deeds in by_holder.items():
+        text = _told(Draft(deeds), earlier) + (f"; {first.unread}" if first.unread else "")
+        if holder and holder.role == "writes":
+            name = _shown(holder.values).get("path", "a file")
+            texts.append(f"Holds text in {_FOLDER.sub('', name) or name} that, if run, {_lower(text)}")
+        elif holder and not first.handed_to and first.is_reached and numbers.get(holder, own) < own:
+            texts.append(f"When what step {numbers[holder]} sets up runs, it {_lower(text)}")
+        else:
+            texts.append(_in_its_mood(deeds[0], text))
+    return ". ".join(dict.fromkeys(texts))
+
+
+def _unread(deeds: Sequence[Deed]) -> str:
+    """Each cause once, at its first place."""
+    by_cause = defaultdict(list)
+    for deed in deeds:
+        by_cause[_PLACE.sub("", deed.unread)].append(deed.unread)
+    return ". ".join(
+        first + (f" (and at {len(others)} more)" if others else "") for first, *others in by_cause.values()
+    )
+
+
+def _definition(deeds: Sequence[Deed]) -> str:
+    """A rule knows the name, which is no proof of what the function does."""
+    names = _some([each.words for each in deeds], _MOST_LISTED, separator=", ")
+    return f'Defines but does not call {names}, whose name fits the rule "{deeds[0].headings[0].name}"'
 
 
 def clauses(drafts: Sequence[Draft]) -> list[str]:
@@ -57,6 +83,8 @@ def clauses(drafts: Sequence[Draft]) -> list[str]:
         ):
             goes_on = first.phrase and first.phrase.then and not first.headings and _is_one(previous, first)
             then = sentence(first.phrase.then, _shown(first.values)) if first.phrase and goes_on else ""
+            if previous.first.phrase and previous.first.phrase.text.startswith("Sends"):
+                then = then.replace(" it ", " the reply ", 1)
             found[-1] += f" and {then or _lower(_clause(draft))}"
         elif previous and first.mood and previous.first.mood == first.mood:
             found[-1] += f", and {_lower(_clause(draft))}"
@@ -67,20 +95,41 @@ def clauses(drafts: Sequence[Draft]) -> list[str]:
 
 def _clause(draft: Draft) -> str:
     first = draft.first
+    if first.is_definition:
+        return _definition(draft.deeds)
     if first.headings:
-        has_values = first.phrase and (first.is_key or not first.values.keys().isdisjoint(("url", "host")))
+        has_values = first.is_key or (
+            first.phrase and not first.values.keys().isdisjoint(("url", "host", "data"))
+        )
+        if draft.gravity < MEDIUM and (
+            purposes := _purposes([e.words for e in draft.deeds if _is_function(e)])
+        ):
+            return f"{_heading(draft.deeds)}, with which it can {_listed(purposes[:_MOST_DEEDS])}"
         return _heading(draft.deeds) + (f" ({_lower(_deed(first, {}))})" if has_values else "")
     if first.unread and not first.sources and first.role == "runs":
         return f"{_deed(first, {})} ({first.unread})"
     more = len({tuple(each.values.values()) for each in draft.deeds}) - 1
-    return _deed(first, {}) + (f" (and {more:,} more)" if more else "")
+    if "word" in first.values:
+        return _deeds(draft.deeds[:_MOST_DEEDS], {})
+    is_fed = any(each.role in ("fetches", "connects") and "path" not in each.values for each in first.sources)
+    return _deed(first, {}, {"what": "what it gets"} if is_fed else {}) + (
+        f" (and {more:,} more)" if more else ""
+    )
 
 
 def _is_one(previous: Draft, deed: Deed) -> bool:
     """Whether `it` can only mean what the earlier step made."""
     if previous.first.role == "connects" or len({each.values.get("path") for each in previous.deeds}) > 1:
         return False
-    return _names_its_file(deed, previous.first) if deed.own_file else deed.role != "starts"
+    if deed.own_file:
+        return _names_its_file(deed, previous.first)
+    if "path" in previous.first.values:
+        return deed.role in ("runs", "loads") and _reads_file(deed)
+    return deed.role != "starts"
+
+
+def _reads_file(deed: Deed) -> bool:
+    return deed.action is not None and any(map(_READS_FILE.search, deed.action.origins))
 
 
 def _lower(text: str) -> str:
@@ -99,6 +148,7 @@ def _told(draft: Draft, steps: Numbers) -> str:
     deeds = [
         each for each in draft.deeds if each.words or (each.phrase and (each.role != "runs" or each.sources))
     ]
+    deeds = [each for each in deeds if "\n" not in each.words]
     deeds = [each for each in deeds if len(each.words) <= 4 * _LONGEST_COMMAND] or deeds
     deeds.sort(key=lambda each: not each.phrase)
     functions = [each.words for each in deeds if _is_function(each)]
@@ -111,7 +161,7 @@ def _told(draft: Draft, steps: Numbers) -> str:
     if functions:
         heading += f" ({_some(functions, _MOST_FUNCTIONS, separator=', ')})"
         if draft.gravity < HIGH and (purposes := _purposes(functions)):
-            heading += f", with which it can {' and '.join(purposes)}"
+            heading += f", with which it can {_listed(purposes)}"
     if not details:
         return heading
     return f"{heading}: {details if _is_bare(deeds[0], steps) else _lower(details)}"
@@ -126,8 +176,13 @@ def _is_function(deed: Deed) -> bool:
 
 
 def _purposes(functions: Sequence[str]) -> list[str]:
-    names = [each.lower() for each in functions]
+    if not (names := [each.lower() for each in functions]):
+        return []
     return [text for text, starts in wording().purposes.items() if any(e.startswith(starts) for e in names)]
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 
 
 def _heading(deeds: Sequence[Deed]) -> str:
@@ -142,6 +197,8 @@ def _heading(deeds: Sequence[Deed]) -> str:
 
 
 def _deeds(deeds: Sequence[Deed], steps: Numbers) -> str:
+    if len(deeds) == 1:
+        return _deed(deeds[0], steps)
     by_values: dict[object, Deed] = {}
     for each in deeds:
         by_values.setdefault((each.words, each.role, *each.values.values()), each)
@@ -181,7 +238,7 @@ def _deed(deed: Deed, steps: Numbers, listed: Mapping[str, str] = {}) -> str:
     # After a rule's name, the bare command line says most.
     template = "{path}[ {arguments}]" if _is_bare(deed, steps) else deed.phrase.text
     values = {**_shown(deed.values), **listed, **references}
-    if "what" in references:
+    if "what" in values:
         values.pop("input", None)
     text = sentence(template, values)
     return f"{text}, {' and '.join(deed.manners)}" if deed.manners else text
@@ -204,7 +261,7 @@ def _references(deed: Deed, steps: Numbers) -> dict[str, str]:
         elif source.role == "loads":
             continue
         elif deed.role in ("runs", "loads"):
-            if deed.action and any(map(_READS_FILE.search, deed.action.origins)):
+            if _reads_file(deed):
                 found["what"] = f"the file from step {steps[source]}"
         elif _names_its_file(deed, source):
             found["file"] = f"{source.phrase.makes} from step {steps[source]}"
@@ -231,23 +288,25 @@ def _rest(deeds: Sequence[Deed]) -> str:
         text = _heading([each]) if each.headings and each.role != "writes" else _deed(each, {})
         by_mood[each.mood].append(_lower(text))
     return ". ".join(
-        f"{mood or 'Also, at various points:'} {_some(own, _MOST_LISTED)}" for mood, own in by_mood.items()
+        f"{mood or 'Also, at various points:'} {_some(own, 2 * _MOST_LISTED)}"
+        for mood, own in by_mood.items()
     )
 
 
 def _shown(values: Mapping[str, str]) -> dict[str, str]:
     """A variable's name tells something, where a bare mark for the unknown does not."""
     return {
-        name: _cut(value, _LONGEST_URL if name in ("url", "address") else _LONGEST_VALUE)
+        name: f'"{_cut(value, _LONGEST_COMMAND)}"'
+        if name == "message"
+        else _cut(value, _LONGEST_URL if name in ("url", "address") else _LONGEST_VALUE)
         for name, value in values.items()
         if is_known(value) or "$" in value
     }
 
 
 def _cut(text: str, most: int) -> str:
-    line = _UNKNOWNS.sub(
-        UNKNOWN_PART, _BLANKS.sub(" ", text[: 2 * most].replace(UNKNOWN_IN_CODE, UNKNOWN_PART))
-    ).strip()
+    line = " ".join(text[: 2 * most].replace(UNKNOWN_IN_CODE, UNKNOWN_PART).split())
+    line = _UNKNOWNS.sub(UNKNOWN_PART, line) if UNKNOWN_PART in line else line
     return line if len(line) <= most else line[:most] + UNKNOWN_PART
 
 

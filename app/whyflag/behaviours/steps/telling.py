@@ -1,29 +1,27 @@
 """A document's steps, and the gravest chain of them as the clauses of a summary."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, starmap
 
 from whyflag.behaviours.rules import Found
-from whyflag.behaviours.scene import Place
+from whyflag.behaviours.steps.clues import clues
 from whyflag.behaviours.steps.deeds import deeds_in
 from whyflag.behaviours.steps.drafts import MEDIUM, Deed, Draft, gravity
-from whyflag.behaviours.steps.findings import (
-    add_behaviour,
-    mentioned_addresses,
-    payload_deeds,
-    uncalled_functions,
-    unread_deeds,
-)
+from whyflag.behaviours.steps.findings import add_behaviour, payload_deeds, unread_deeds
 from whyflag.behaviours.steps.folding import folded
 from whyflag.behaviours.steps.gist import gist
+from whyflag.behaviours.steps.scripts import place_in_scripts
 from whyflag.behaviours.steps.sentences import step_text
 from whyflag.behaviours.steps.values import URL, is_known
-from whyflag.schema import SEVERITIES, Step, StepPlace
+from whyflag.schema import Step, StepPlace
 from whyflag.text.document import SCRIPT_LANGUAGES, SUBMITTED, Document
 from whyflag.text.positions import lines_and_columns
 
+_NOT_USED = ("mentioned", "message")
 _MOST_PLACES = 8
+_MOST_DEEDS = 200  # whose values are listed
 _MOST_VALUES = 20  # under one name
 
 
@@ -31,7 +29,9 @@ def with_steps(document: Document, found: Sequence[Found]) -> Document:
     """It must still have its actions."""
     if document.language == "plain" or not document.has_code:
         return document
-    drafts = folded(_all_deeds(document, found))
+    if not (deeds := _all_deeds(document, found)):
+        return document
+    drafts = folded(deeds)
     numbers = {deed: number for number, draft in enumerate(drafts, 1) for deed in draft.deeds}
     for draft in reversed(drafts):  # a download is a part of the behaviour that runs it
         for deed in draft.deeds:
@@ -39,7 +39,7 @@ def with_steps(document: Document, found: Sequence[Found]) -> Document:
                 if not (source.behaviours or drafts[numbers.get(source, 1) - 1].is_rest or deed.handed_to):
                     source.behaviours = deed.behaviours[:1]
     places = _placed(document, drafts)
-    steps = [_step(draft, numbers, places) for draft in drafts]
+    steps = [_step(draft, numbers, own) for draft, own in zip(drafts, places, strict=True)]
     return replace(document, steps=steps, gist=gist(drafts))
 
 
@@ -55,52 +55,53 @@ def _all_deeds(document: Document, found: Sequence[Found]) -> list[Deed]:
             rules[number].append(behaviour.id)
     deeds, others = deeds_in(document, rules), []
     for each, own in zip(found, matched, strict=True):
+        if each.behaviour.id == "native-api":  # the rule lists only some functions
+            own = sorted({*own, *(n for n, action in enumerate(document.actions) if action.kind == "import")})
         if deed := add_behaviour(document, each, own, deeds):
             others.append(deed)
-    if _only_defines(document):  # encoded text in it is read as if it ran
+    if only_defines := _only_defines(document):  # encoded text in it is read as if it ran
         for deed in (*deeds.values(), *others):
             deed.is_reached = False
-    others += [*unread_deeds(document, deeds), *payload_deeds(document), *uncalled_functions(document)]
-    told = [*dict.fromkeys(deeds.values()), *others]
-    return [*told, *mentioned_addresses(document, told)]
+    told = [*dict.fromkeys(deeds.values()), *others, *unread_deeds(document, deeds), *payload_deeds(document)]
+    place_in_scripts(document, told)
+    return [*told, *clues(document, told, only_defines)]
 
 
 def _only_defines(document: Document) -> bool:
     """Whether all of its own actions stand in functions that nothing calls."""
-    own = (each for each in document.actions if each.layer == SUBMITTED and not each.handed_to)
-    return {each.kind for each in own if each.is_reached} == {"function"}
+    kinds = (e.kind for e in document.actions if e.is_reached and e.layer == SUBMITTED and not e.handed_to)
+    return next(kinds, "") == "function" and all(each == "function" for each in kinds)
 
 
-def _places_of(draft: Draft) -> list[Place]:
-    return list(dict.fromkeys(each.place for each in draft.deeds))[:_MOST_PLACES]
+def _placed(document: Document, drafts: Sequence[Draft]) -> list[list[StepPlace]]:
+    extents = [
+        list(dict.fromkeys([(e.place.layer, e.place.start, e.place.end) for e in each.deeds]))[:_MOST_PLACES]
+        for each in drafts
+    ]
+    starts = defaultdict(set)
+    for layer, start, _ in chain.from_iterable(extents):
+        starts[layer].add(start)
+    lines = {layer: lines_and_columns(document.text_of(layer), own) for layer, own in starts.items()}
+
+    def placed(layer: int, start: int, end: int) -> StepPlace:
+        line, column = lines[layer][start]
+        return StepPlace(
+            layer=None if layer == SUBMITTED else layer, start=start, end=end, line=line, column=column
+        )
+
+    return [list(starmap(placed, own)) for own in extents]
 
 
-def _placed(document: Document, drafts: Sequence[Draft]) -> dict[Place, StepPlace]:
-    by_layer = defaultdict(list)
-    for draft in drafts:
-        for place in _places_of(draft):
-            by_layer[place.layer].append(place)
-    found = {}
-    for layer, places in by_layer.items():
-        lines = lines_and_columns(document.text_of(layer), {each.start for each in places})
-        for each in places:
-            line, column = lines[each.start]
-            number = None if layer == SUBMITTED else layer
-            found[each] = StepPlace(layer=number, start=each.start, end=each.end, line=line, column=column)
-    return found
-
-
-def _step(draft: Draft, numbers: Mapping[Deed, int], places: Mapping[Place, StepPlace]) -> Step:
+def _step(draft: Draft, numbers: Mapping[Deed, int], places: list[StepPlace]) -> Step:
     first, behaviour, own = draft.first, draft.behaviour, numbers[draft.first]
     used = {numbers.get(each, own) for deed in draft.deeds for each in (*deed.sources, deed.holder) if each}
-    place, *others = (places[each] for each in _places_of(draft))
     may_run = f"The text {first.handed_to}." if first.handed_to and not draft.is_rest else None
     return Step(
         text=step_text(draft, numbers),
         behaviour=behaviour.id if behaviour else None,
-        severity=SEVERITIES[draft.gravity],
-        place=place,
-        other_places=others,
+        severity=behaviour.severity if behaviour else "info",
+        place=places[0],
+        other_places=places[1:],
         values=_values(draft),
         uses=[] if draft.is_rest else sorted(each for each in used if each < own),
         may_run=may_run or next((each.may_run for each in first.headings if each.may_run), None),
@@ -112,10 +113,11 @@ def _values(draft: Draft) -> dict[str, str]:
     """Further values of one name are `name_2`, `name_3` and so on."""
     pairs = (
         pair
-        for deed in draft.deeds
+        for deed in draft.deeds[:_MOST_DEEDS]
         for pair in (deed.values.items() if deed.phrase else [("command", deed.words)])
     )
-    found, counts = {}, Counter[str]()
+    found = {}
+    counts: dict[str, int] = defaultdict(int)
     for name, value in dict.fromkeys(each for pair in dict.fromkeys(pairs) for each in _with_urls(*pair)):
         if counts[name] < _MOST_VALUES and is_known(value):
             counts[name] += 1
@@ -125,5 +127,5 @@ def _values(draft: Draft) -> dict[str, str]:
 
 def _with_urls(name: str, value: str) -> list[tuple[str, str]]:
     """A command can hold some, and a `url` can be one of several."""
-    urls = [("url", each) for each in URL.findall(value)] if "://" in value and name != "mentioned" else []
+    urls = [("url", each) for each in URL.findall(value)] if "://" in value and name not in _NOT_USED else []
     return [(name, value), *urls] if name != "url" else urls if " http" in value and urls else [(name, value)]

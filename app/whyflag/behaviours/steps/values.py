@@ -5,14 +5,18 @@ Each is looked for in some places, and the first that has one counts:
 | `-name`, `/name`, `name=`, `>` | the parameter, or the argument after this one |
 | `0`, `1`, `last` | an argument that is no switch and no parameter's value |
 | `address`, `domain` | the first that looks like one |
-| `inner-address` | the first URL inside an argument, such as the text of a file |
+| `inner-address` | the URLs inside its arguments, such as the text of a file |
 | `saved` | the file that a download is saved as |
 | `name`, `program`, `all` | the action's name, its program as it was given, and all its arguments |
-| `command` | the whole action as a line |
+| `command`, `call` | the whole action as a line, or as the call of a method |
 | `earlier:place` | that place in an action whose result this one is given |
 | `from:a`, `from:a/b` | the first argument of the action `a` that its input comes from, or of a's `b` |
 | `injected` | a program that loaders inject into, among its arguments or what those come from |
 | `inner-calls` | the telling names of .NET in source code |
+| `prose` | an argument that starts as a sentence does |
+| `minutes` | the interval of the trigger that a task is given |
+| `collected` | the commands that read the host, among those that its input comes from |
+| `backwards` | a URL that an argument spells backwards |
 | `set:name` | what this property of the same object is set to |
 """
 
@@ -30,6 +34,7 @@ URL = re.compile(r"""\b(?:https?|ftp)://[^\s"'<>()]+""", re.IGNORECASE)
 _LONGEST = 2000
 _LONGEST_CODE = 100_000
 _MOST_ARGUMENTS = 60
+_MOST_URLS = 10
 _MOST_EARLIER = 4
 _MOST_ANCESTORS = 40
 _NEAR = 200  # actions, from the making of an object to the setting of its properties
@@ -43,8 +48,16 @@ _INJECTED = re.compile(
 )
 _TELLING_CALL = re.compile(
     r"\b(?:Download(?:File|Data|String)|Upload(?:File|Data|String|Values)|Process\.Start|ProcessStartInfo"
-    r"|Assembly\.Load|TcpClient|TcpListener|SmtpClient|CopyFromScreen|WriteAllBytes|CreateEncryptor)\b"
+    r"|Assembly\.Load|TcpClient|TcpListener|SmtpClient|CopyFromScreen|WriteAllBytes|CreateEncryptor"
+    r"|WebRequest\.Create|HttpClient|HttpListener|EntryPoint\.Invoke|GetDelegateForFunctionPointer|Clipboard\.\w+"
+    r"|Registry\.\w+|ProtectedData\.Unprotect|DirectorySearcher|CreateRunspace|NamedPipe\w+Stream)\b"
 )
+_COLLECTOR = re.compile(
+    r"whoami|hostname|ipconfig|systeminfo|tasklist|netstat|net|netsh|nltest|wmic|get-(?:wmiobject|ciminstance"
+    r"|process|service|clipboard|childitem|itemproperty|credential|computerinfo|(?:ad|local|net)\w+)"
+)
+_PROSE = re.compile(r"\s*[A-Z](?:[A-Za-z']*+[.,!:]*+\s++){6}")
+_BYTES = re.compile(r"(?<!\S)(?:\d{1,3} ){20,}\d+")
 _NO_PATH = re.compile(r'[<>|"^;=\n]')
 _UNKNOWN_FOLDER = re.compile(r"\A(?:…|\$\{[^}]*+\})(?=\\|\Z)")
 _FOLDER_NUMBERS = {
@@ -52,7 +65,10 @@ _FOLDER_NUMBERS = {
     "24": "CommonStartup",
     "26": "ApplicationData",
 }  # Environment.SpecialFolder
-_NAMES = {"powershell": "PowerShell"}
+_NAMES = {
+    "powershell": "PowerShell",
+    **{f"{each.lower()}.application": each for each in ("Outlook", "Excel", "Word", "InternetExplorer")},
+}
 
 
 def values_of(document: Document, number: int, places: Mapping[str, str]) -> dict[str, str]:
@@ -61,17 +77,25 @@ def values_of(document: Document, number: int, places: Mapping[str, str]) -> dic
         for place in own.split():
             if place == "command":
                 value = command_of(document, action)
+            elif place == "call":
+                given = (each[:200] if is_known(each) else UNKNOWN_PART for each in action.arguments[:8])
+                value = f"{_name_of(document, action)}({', '.join(given)})"
             elif place.startswith("set:"):
                 value = _property(document.actions, number, f".{place[4:]}")
             else:
                 value = _value(action, place, document.actions)
             if name in ("path", "source", "url") and value.count('"') <= 2 and value[:1] == value[-1:]:
                 value = value.strip('"')
-            if (value := value[:_LONGEST].replace(UNKNOWN_IN_CODE, UNKNOWN_PART)).strip():
+            if value and (value := _plain(value)).strip():
                 is_path = name in ("path", "source")
                 found[name] = _as_path(document, number, value) if is_path else value.strip()
                 break
     return found
+
+
+def _plain(value: str) -> str:
+    value = value[:_LONGEST].replace(UNKNOWN_IN_CODE, UNKNOWN_PART)
+    return _BYTES.sub("<bytes>", value) if value[-1].isdigit() else value
 
 
 def _sure(action: Action) -> Action:
@@ -102,7 +126,7 @@ def _ancestors(action: Action, actions: Sequence[Action]) -> Iterator[Action]:
     """The nearest first."""
     numbers = list(reversed(action.uses[-_MOST_ANCESTORS:]))
     for number in numbers:
-        yield _sure(actions[number])
+        yield actions[number]
         more = [each for each in reversed(actions[number].uses[-_MOST_EARLIER:]) if each not in numbers]
         numbers += more[: _MOST_ANCESTORS - len(numbers)]
 
@@ -111,8 +135,11 @@ def _as_path(document: Document, number: int, value: str) -> str:
     action, value = document.actions[number], value[:_LONGEST].strip()
     if value == action.program and value.startswith("\\") and not value.startswith("\\\\"):
         value = _folder_before(value, document.actions[max(number - _MOST_EARLIER, 0) : number]) + value
+    if not _UNKNOWN_FOLDER.match(value):
+        return value
     earlier = [document.actions[each] for each in action.uses[-_MOST_EARLIER:]]
     folders = {each.arguments[:1] for each in earlier if each.name.endswith("::getfolderpath")}
+    folders |= {("Temp",) for each in earlier if each.name.endswith("::gettemppath")}
     if len(folders) == 1 and (folder := "".join(folders.pop())) and is_known(folder):
         name = _FOLDER_NUMBERS.get(folder, folder[:40])
         value = _UNKNOWN_FOLDER.sub(lambda _: f"<{name} folder>", value)
@@ -138,7 +165,7 @@ def has_ending(path: str) -> bool:
 
 def is_known(value: str) -> bool:
     """Whether any part of it is."""
-    return not _UNKNOWN.fullmatch(value)
+    return value[:1].isalnum() or not _UNKNOWN.fullmatch(value)
 
 
 def command_of(document: Document, action: Action) -> str:
@@ -150,10 +177,10 @@ def command_of(document: Document, action: Action) -> str:
     if "\n" in action.name:
         return ""  # a stray quote has made a name of some lines
     action = _sure(action)
-    name, arguments = action.name[:_LONGEST], [each[:_LONGEST] for each in action.arguments[:_MOST_ARGUMENTS]]
-    name = name.rpartition(".")[2] if action.kind in ("method", "property") else name
-    code = document.text_of(action.layer)[action.start : min(action.end, action.start + _LONGEST)]
-    name = _as_written(name, code)
+    name, arguments = (
+        _name_of(document, action),
+        [each[:_LONGEST] for each in action.arguments[:_MOST_ARGUMENTS]],
+    )
     if action.kind == "function" or (action.kind == "type" and not arguments):
         return name
     if action.kind == "command":
@@ -174,12 +201,22 @@ def command_of(document: Document, action: Action) -> str:
     return f"{name} = {known[0]}" if action.kind == "property" else f"{name}({', '.join(known)})"
 
 
+def _name_of(document: Document, action: Action) -> str:
+    code = document.text_of(action.layer)[action.start : min(action.end, action.start + _LONGEST)]
+    owner, is_static, name = action.name[:_LONGEST].rpartition("::")
+    if is_static:
+        return f"[{_as_written(owner, code)}]::{_as_written(name, code)}"
+    return _as_written(name.removeprefix(".") if action.kind in ("method", "property") else name, code)
+
+
 def _as_written(name: str, code: str) -> str:
     start = lower_case(code).find(name)
     return name if start < 0 else code[start : start + len(name)]
 
 
 def _value(action: Action, place: str, actions: Sequence[Action]) -> str:
+    if place[0] in "-/>" or place[-1] == "=":
+        return _named(action, place)
     arguments = action.arguments[:_MOST_ARGUMENTS]
     if place.startswith("earlier:"):
         earlier = (_sure(actions[each]) for each in action.uses[-_MOST_EARLIER:])
@@ -187,9 +224,11 @@ def _value(action: Action, place: str, actions: Sequence[Action]) -> str:
         return next(filter(None, (_value(each, own, ()) for each in earlier)), "")
     if place.startswith("from:"):
         for name in place[5:].split("/"):
+            if not action.uses or f"{name} " not in " ".join([*action.origins, ""]):
+                return ""
             if not (found := next((e for e in _ancestors(action, actions) if e.name.endswith(name)), None)):
                 return ""
-            action = found
+            action = _sure(found)
         return _named(action, "-path") or _named(action, "-name") or _value(action, "0", ())
     if place.isdigit() or place == "last":
         unnamed, number = _unnamed(action), -1 if place == "last" else int(place)
@@ -198,14 +237,24 @@ def _value(action: Action, place: str, actions: Sequence[Action]) -> str:
         case "address":
             return next((each for each in arguments if "://" in each[:20]), "")
         case "inner-address":
-            urls = (URL.search(each, 0, _LONGEST_CODE) for each in arguments if "://" in each)
-            return next((each[0].rstrip("\\") for each in urls if each), "")
+            urls = (url for each in arguments if "://" in each for url in URL.findall(each, 0, _LONGEST_CODE))
+            return " and ".join(list(dict.fromkeys(each.rstrip("\\") for each in urls))[:_MOST_URLS])
         case "injected":
             given = (text for each in (action, *_ancestors(action, actions)) for text in each.arguments[:4])
             return next((each[0] for text in given if (each := _INJECTED.search(text[:300]))), "")
         case "inner-calls":
             calls = (call for each in arguments for call in _TELLING_CALL.findall(each, 0, _LONGEST_CODE))
             return ", ".join(dict.fromkeys(calls))
+        case "prose":
+            return next((each for each in arguments if _PROSE.match(each)), "")
+        case "minutes":
+            spans = (each for each in _ancestors(action, actions) if each.name == "new-timespan")
+            return next((each.arguments[1] for each in spans if _is_minutes(each.arguments)), "")
+        case "collected":
+            return ", ".join(sorted(filter(_COLLECTOR.fullmatch, action.origins)))
+        case "backwards":
+            turned = (URL.match(word[::-1]) for each in arguments for word in each[:_LONGEST].split())
+            return next((each[0] for each in turned if each), "")
         case "domain":
             return next((each for each in arguments if _DOMAIN.fullmatch(each[:300])), "")
         case "saved":
@@ -216,7 +265,11 @@ def _value(action: Action, place: str, actions: Sequence[Action]) -> str:
             return action.program or action.name
         case "all":
             return " ".join(arguments).strip()
-    return _named(action, place)
+    raise ValueError(f"wording.yaml names the unknown place {place}")
+
+
+def _is_minutes(arguments: Sequence[str]) -> bool:
+    return len(arguments) == 2 and arguments[0].lower() == "-minutes"
 
 
 def _named(action: Action, name: str) -> str:
@@ -224,11 +277,14 @@ def _named(action: Action, name: str) -> str:
         if value and key == name[1:] and name[0] == "-":
             return value
     arguments = action.arguments[:_MOST_ARGUMENTS]
-    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
-        opening = argument[: len(name) + 1].lower()
+    for place, argument in enumerate(arguments, 1):
+        if argument[:1].lower() != name[0] or not (opening := argument[: len(name) + 1].lower()).startswith(
+            name
+        ):
+            continue
         if opening == name:
-            return following
-        if opening == f"{name}:" or (name[-1] == "=" and opening[:-1] == name):
+            return arguments[place] if place < len(arguments) else ""
+        if opening[-1] == ":" or name[-1] == "=":
             return argument[len(name.rstrip("=")) + 1 :] or UNKNOWN_PART
     return ""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
 from whyflag.behaviours.steps.values import values_of
+from whyflag.text.actions import Action
 from whyflag.text.document import Document
 
 _OPTIONAL = re.compile(r"\[([^]]*)\]")
@@ -36,12 +37,15 @@ class Phrase(BaseModel):
     values: dict[str, str] = {}  # where each is looked for, as values.py describes
     needs: str = ""  # a value without which the phrase does not fit
     only_for: str = ""  # a rule that has to match the action
-    after: Role = ""  # code must have been loaded or run before
+    after: str = ""  # before it, code must have been brought in: "loads", "runs" or "compiles", or several
     text: str
     then: str = ""  # in a summary, right after the step whose file or result it uses
     role: Role = ""
     makes: str = "the file"  # as a later step calls what this one leaves
     is_key: bool = False  # it is never folded into the step for the rest
+    prepares: bool = False  # it is left out if other deeds tell all its values
+    is_listed: bool = False  # all its deeds share a step, wherever they stand
+    is_filler: bool = False  # it is told only where little else is known
     fills_object: bool = False  # its result is taken from its object later
     says: tuple[str, ...] = ()  # the rules whose names would add nothing to it; `*` is any text
 
@@ -56,7 +60,9 @@ class Wording(BaseModel):
     unknown: dict[str, str]
     manners: dict[str, str]
     purposes: dict[str, tuple[str, ...]]
+    clues: dict[str, tuple[str, ...]]
     trivia: frozenset[str]
+    looks: frozenset[str]
     phrases: list[Phrase]
 
 
@@ -71,35 +77,55 @@ def wording() -> Wording:
 
 
 @cache
-def _phrases_by_name() -> dict[str, list[Phrase]]:
+def _phrases_by_name(are_fillers: bool) -> dict[str, list[Phrase]]:
     found = defaultdict(list)
     for phrase in wording().phrases:
-        for name in phrase.actions.split():
+        for name in phrase.actions.split() if phrase.is_filler == are_fillers else ():
             found[name].append(phrase)
     return dict(found)
 
 
 def named_phrase(name: str) -> Phrase:
     """For something that is no action."""
-    return _phrases_by_name()[name][0]
+    return _phrases_by_name(False)[name][0]
 
 
-def phrase_for(
-    number: int, document: Document, rules: Sequence[str], roles: Container[str]
-) -> tuple[Phrase, dict[str, str]] | None:
-    """The first that fits, with its values. `rules` match the action, and `roles` have come before it."""
-    action = document.actions[number]
-    by_name, name = _phrases_by_name(), action.name
-    if action.kind in ("run", "start"):
-        name = f"<{action.kind}>"
-    elif action.kind in ("type", "method") and name[:1] != ".":
+def fillers() -> Mapping[str, Sequence[Phrase]]:
+    """By an action's whole name."""
+    return _phrases_by_name(True)
+
+
+def phrases_for(action: Action, is_matched: bool, follows_code: bool) -> Sequence[Phrase]:
+    """Those that its name allows. Any other name has some only after foreign code, or with an address."""
+    by_name, name, kind = _phrases_by_name(False), action.name, action.kind
+    if kind == "function":
+        return ()
+    if kind in ("run", "start"):
+        name = f"<{kind}>"
+    elif kind in ("type", "method") and name[:1] != ".":
         name = name.rpartition(".")[2]
-    elif action.kind == "function":
-        return None
-    if name not in by_name and not action.is_passive:
-        name = "<program>" if action.program else "" if rules else f"<{action.kind}>"
-    for phrase in by_name.get(name, ()):
-        if (phrase.only_for and phrase.only_for not in rules) or (phrase.after and phrase.after not in roles):
+    if name in by_name or action.is_passive:
+        return by_name.get(name, ())
+    if action.program:
+        return by_name["<program>"]
+    if is_matched or name[:1] == "." or not (follows_code or "." in "".join(action.arguments)):
+        return ()
+    return by_name.get(f"<{kind}>", ())
+
+
+def first_fitting(
+    phrases: Sequence[Phrase],
+    number: int,
+    document: Document,
+    rules: Sequence[str] = (),
+    roles: Set[str] = frozenset(),
+) -> tuple[Phrase, dict[str, str]] | None:
+    """With its values. `rules` match the action, and `roles` have come before it."""
+    action = document.actions[number]
+    for phrase in phrases:
+        if phrase.after and (not roles or roles.isdisjoint(phrase.after.split())):
+            continue
+        if phrase.only_for and phrase.only_for not in rules:
             continue
         if phrase.named and not phrase.named.match(action.name):
             continue
@@ -114,17 +140,22 @@ def phrase_for(
 
 
 def sentence(template: str, values: Mapping[str, str]) -> str:
-    def filled(field: re.Match[str]) -> str:
-        return values.get(field[1]) or field[2] or wording().unknown.get(field[1], "something")
-
-    kept = [part for part, needed in _parts(template) if needed <= values.keys()]
-    return _FIELD.sub(filled, "".join(kept).rstrip(","))
+    pieces = []
+    for start, fields, is_optional in _parts(template):
+        if not is_optional or all(name in values for name, _, _ in fields):
+            pieces += [start, *[(values.get(name) or other) + after for name, other, after in fields]]
+    return "".join(pieces).removesuffix(",")
 
 
 @cache
-def _parts(template: str) -> list[tuple[str, set[str]]]:
-    """Each with the values that it needs. Every second one is optional."""
-    return [
-        (part, {name for name, _ in _FIELD.findall(part)} if number % 2 else set())
-        for number, part in enumerate(_OPTIONAL.split(template))
-    ]
+def _parts(template: str) -> list[tuple[str, list[tuple[str, str, str]], bool]]:
+    """A part's fields each have a name, the words for an unknown value, and the words that follow."""
+    found = []
+    for number, part in enumerate(_OPTIONAL.split(template)):
+        start, *rest = _FIELD.split(part)
+        fields = [
+            (name, other or wording().unknown.get(name, "something"), after)
+            for name, other, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+        ]
+        found.append((start, fields, number % 2 == 1))
+    return found

@@ -28,6 +28,18 @@ purposes:
   write into another process: [writeprocessmemory, ntwritevirtualmemory, virtualallocex]
   run code in another process: [createremotethread, ntcreatethreadex, rtlcreateuserthread, queueuserapc]
   get memory that code can run in: [virtualalloc, virtualprotect, ntallocatevirtualmemory, zwallocatevirtualmemory]
+  have Windows run code at an address: [callwindowproc, enumsystem, enumwindows, enumchildwindows,
+    enumdesktop, enumfonts, enumresourcetypes, enumtimeformats, enumdateformats, enumuilanguages, createthread]
+  read keystrokes: [getasynckeystate, getkeyboardstate]
+  hook input: [setwindowshookex]
+  send input: [sendinput, keybd_event, mouse_event]
+  read saved credentials: [credenumerate, credread, vaultenumerate, lsaretrieveprivatedata]
+  use the clipboard: [getclipboarddata, setclipboarddata]
+  hide or show a window: [showwindow]
+  find where the kernel's parts lie: [ntquerysysteminformation, enumdevicedrivers]
+  write into bitmaps as kernel exploits do: [setbitmapbits]
+  open a file or device: [createfile, ntcreatefile]
+  install a printer driver: [addprinterdriver]
   start a process: [createprocess, winexec, shellexecute]
   download a file: [urldownloadtofile]
   send requests to a driver: [deviceiocontrol, ntdeviceiocontrolfile]
@@ -36,9 +48,29 @@ purposes:
   create or change services: [createservice, changeserviceconfig]
   list sessions or shares on other hosts: [netsessionenum, netshareenum, netwkstauserenum]
 
+# What words are for, in lower case. They are named where code that has them could not be followed.
+clues:
+  for downloading: [downloadstring, downloadfile, downloaddata, xmlhttp, winhttp, urldownloadtofile, invoke-webrequest,
+    webclient, webrequest]
+  for connecting: [tcpclient]
+  for starting programs: [wscript.shell, shell.application, shellexecute, win32_process]
+  which runs PowerShell code: [powershell -, powershell.exe]
+  which runs scripts or libraries: [rundll32, regsvr32, mshta]
+  for writing files: [filesystemobject, adodb.stream]
+  for running machine code: [virtualalloc, createthread, getdelegateforfunctionpointer]
+  for loading .NET programs: ['assembly]::load(', currentdomain.load]
+  which loaders often inject into: [aspnet_compiler, aspnet_regbrowsers, regsvcs, regasm, installutil, applaunch]
+  the start of an encoded Windows program: [4d5a9, tvqqaam]
+  for starting again later: [schtasks, currentversion\run]
+
+# These rules only look at the host. Beside graver steps, several of them share one.
+looks: [current-user, system-information, list-processes, list-services, network-configuration, network-connections,
+  list-disks, list-devices, list-groups, list-local-accounts, system-language, list-windows]
+
 # These rules get no step of their own, unless there is no other.
 trivia: [decode-base64, encode-base64, run-text-as-code, start-powershell, bypass-execution-policy, wmic-use,
-  hide-window, compressed-code, ignore-tls-errors, custom-user-agent, list-environment, system-time, com-shell-run]
+  hide-window, compressed-code, ignore-tls-errors, custom-user-agent, list-environment, system-time, com-shell-run,
+  run-batch-file]
 
 phrases:
   # The network
@@ -50,8 +82,8 @@ phrases:
       says: ['*download*', drop-program, paste-site]
   - actions: invoke-webrequest invoke-restmethod curl wget
     with: '-(?:method|x|-request) (?:post|put|patch)|-body |-infile |(?-i:(?:^| )-[dFT] )|--(?:data|form|upload-file)'
-    values: {url: -uri address, source: -infile --upload-file}
-    text: Sends {source|data} to {url}
+    values: {url: -uri address, source: -infile --upload-file, data: collected}
+    text: Sends {source|data}[, with the output of {data},] to {url}
     role: fetches
     says: &sends ['*download*', post-data, upload-file]
   - actions: invoke-webrequest invoke-restmethod curl wget
@@ -112,14 +144,36 @@ phrases:
     values: {url: 0}
     <<: *fetch
     text: Makes a request to {url}
+  - actions: .add
+    origin: httplistener
+    with: '^https?://'
+    values: {url: 0}
+    text: Serves web requests at {url}
+    role: connects
+    says: [raw-socket]
+  - actions: webproxy webproxy::new
+    values: {proxy: 0}
+    needs: proxy
+    text: Prepares to use the web proxy {proxy}
+  - actions: networkcredential networkcredential::new
+    with: '^\S+ \S'
+    values: {account: 0}
+    needs: account
+    text: Prepares to log on as {account}
+  - actions: sqlconnection sqliteconnection oledbconnection odbcconnection
+    values: {database: 0}
+    text: Prepares to open a database[ ({database})]
+  - actions: namedpipeserverstream namedpipeclientstream
+    values: {pipe: all}
+    text: Opens a named pipe[ ({pipe})]
   - actions: .uploadfile .uploadfileasync
     values: {url: 0, source: last}
     text: Uploads {source}[, {file},] to {url}
     role: fetches
     says: *sends
   - actions: .uploadstring .uploaddata .uploadvalues .uploadstringasync .uploaddataasync .postasync
-    values: {url: 0}
-    text: Sends data to {url}
+    values: {url: 0, data: collected}
+    text: Sends data[, with the output of {data},] to {url}
     role: fetches
     says: *sends
   - actions: udpclient udpclient::new
@@ -159,6 +213,19 @@ phrases:
     text: Prepares to send mail[ through {host}]
     role: connects
     says: [send-mail]
+  - actions: .send
+    origin: smtpclient
+    with: '^\S+@\S+ \S+@'
+    values: {sender: 0, recipient: 1, data: collected}
+    text: Sends mail[, with the output of {data},] from {sender} to {recipient}
+    is_key: true
+    says: [send-mail]
+  - actions: mailmessage mailmessage::new
+    with: '^\S+@\S+ \S+@'
+    values: {sender: 0, recipient: 1}
+    text: Prepares mail from {sender} to {recipient}
+    is_key: true
+    says: [send-mail]
   - actions: resolve-dnsname nslookup
     with: '\btxt\b'
     values: {host: -name domain}
@@ -168,16 +235,17 @@ phrases:
 
   # Files
   - actions: set-content add-content out-file tee-object export-csv export-clixml
-    values: {path: -filepath -path -literalpath, address: inner-address}
+    values: {path: -filepath -path -literalpath, address: inner-address, message: prose}
     needs: path
     <<: &write
-      text: Writes[ {what} to] {path}[, whose text names {address}]
+      text: Writes[ {what} to] {path}[, with data from {input}][, whose text names {address}][, saying {message}]
       then: writes it to {path}
       role: writes
   - actions: file::writealltext file::writeallbytes file::writealllines file::appendalltext file::create
       file::openwrite streamwriter streamwriter::new .savetofile .createtextfile
     with: '[.\\]'
-    values: {path: 0, address: inner-address}
+    values: {path: 0, address: inner-address, message: prose, input: &input 'from:get-content from:::readalltext from:::readallbytes
+        from:::readlines from:::readalllines'}
     <<: *write
   - actions: .save
     origin: drawing\.
@@ -280,6 +348,7 @@ phrases:
     values: {path: 0}
     needs: path
     text: Prepares to start {path}
+    prepares: true
     is_key: true
   - actions: .run .exec
     with: '[a-z]{3}'
@@ -295,6 +364,10 @@ phrases:
   - actions: <start>
     values: {path: 0}
     <<: *start
+  - actions: <document>
+    <<: *start
+    text: Opens {path}[, {file}]
+    then: opens it
   - actions: <run>
     origin: ^(?:io\.compression\.)?(?:gzip|deflate)stream
     values: {language: name}
@@ -309,14 +382,20 @@ phrases:
     <<: *run
     text: Decrypts {what|text} and runs it as {language} code
   - actions: <run>
-    values: {language: name, input: 'from:get-content from:::readalltext from:::readallbytes'}
+    origin: ^convert::frombase64string
+    values: {language: name, input: *input}
+    <<: *run
+    text: Decodes {what|text}[ that it takes from {input}] from base64 and runs it as {language} code
+  - actions: <run>
+    values: {language: name, input: *input}
     <<: *run
     text: Runs {what|text}[ that it makes from {input}] as {language} code
     says: ['*download*', run-text-as-code]
   - actions: assembly::load
     with: '^(?:(?:<bytes>|…|\$\{[^ ]*)?$|\d+ \d)'
     <<: &load
-      text: Loads[ {what} as] a .NET program in memory
+      values: {input: *input}
+      text: Loads[ {what} as] a .NET program in memory[, which it makes from {input}]
       then: loads it as a .NET program in memory
       role: loads
       is_key: true
@@ -351,10 +430,11 @@ phrases:
   - actions: .invoke .invokemember .entrypoint
     after: loads
     with: &target '\.exe\b|://|//:s?ptth'
-    values: {method: 'from:.getmethod', type: 'from:.getmethod/.gettype', arguments: all, program: injected}
+    values: {method: 'from:.getmethod', type: 'from:.getmethod/.gettype', arguments: all, program: injected,
+      address: backwards}
     <<: &call
-      text: Calls[ the method {method} of][ the type {type} in] the loaded program[ with {arguments}][, likely to run a
-        payload inside {program}]
+      text: Calls[ the method {method} of][ the type {type} in] the loaded program[ with {arguments}][, which is
+        {address} backwards][, likely to run a payload inside {program}]
       is_key: true
   - actions: .invoke
     after: loads
@@ -369,21 +449,36 @@ phrases:
     is_key: true
   - actions: marshal::copy
     only_for: run-shellcode
+    with: ' (?:\d|1[0-2])$'
+    values: {size: 3}
+    text: Writes {size} bytes over code in memory, as a patch does
+    is_key: true
+    says: [run-shellcode]
+  - actions: marshal::copy
+    only_for: run-shellcode
     values: {size: 3}
     text: Copies the code[, {size} bytes,] into that memory
   - actions: <method>
     after: loads
-    named: '(?!io\.|environment|diagnostics|net\.|text\.|convert|uri).*::'
+    named: &own '(?x)(?!(?:io|diagnostics|net|text|reflection|runtime|threading|microsoft|security|windows|drawing|web|xml|data
+      |management|linq|collections|globalization|directoryservices|componentmodel|codedom)\.|(?:environment|convert|uri
+      |math|array|string|char|byte|u?int\w*|gc|console|appdomain|activator|bitconverter|buffer|date\w+|guid|regex|enum
+      |type|time\w+|scriptblock|powershell|runspacefactory|object|double|random|version|ps\w+)::)[\w.]+::(?!new$)'
     with: *target
-    values: {command: command, program: injected}
-    text: Calls {command}[, likely to run a payload inside {program}]
+    values: {call: call, program: injected}
+    text: Calls {call}[, likely to run a payload inside {program}]
     is_key: true
   - actions: <method>
-    after: loads
-    named: '.*::main$'
-    values: {method: name}
-    text: Calls {method}
+    after: loads compiles
+    named: *own
+    values: {call: call}
+    text: Calls {call}
+    is_listed: true
+  - actions: invoke-shellcode
+    values: {command: command}
+    text: Calls {command}, a tool that runs machine code in memory
     is_key: true
+    says: [inject-process]
   - actions: <command>
     after: runs
     named: invoke-(?!command|[wc]immethod|wmimethod)
@@ -395,6 +490,7 @@ phrases:
     named: '(?!(?:new-object|set-variable|add-member|ping|cmd|start|call|set)$|test-|get-)[a-z][\w-]+$'
     values: {command: command}
     text: Runs {command}
+    is_listed: true
     is_key: true
 
   # What is no action
@@ -407,11 +503,56 @@ phrases:
   - actions: <mentioned>
     text: Also names {mentioned}, whose use was not followed
     is_key: true
+  - actions: <word>
+    text: 'Has words in code that was not followed: {word}'
+    is_key: true
   - actions: <uncalled>
     text: Defines but does not call {function}
     is_key: true
 
+  # The user's desktop
+  - actions: set-clipboard clipboard::settext
+    values: {data: -value 0}
+    text: Puts {data|text} on the clipboard
+    is_key: true
+  - actions: .paste
+    origin: textbox
+    text: Reads the clipboard through a text box
+    is_key: true
+  - actions: .sendkeys sendkeys::sendwait sendkeys::send
+    text: Sends keystrokes to the active window
+  - actions: messagebox::show .popup interaction::msgbox
+    values: {message: 0}
+    needs: message
+    text: Shows a box that says {message}
+  - actions: application
+    named: '(?:outlook|excel|word|internetexplorer)\.'
+    values: {program: name}
+    text: Controls {program} through COM
+  - actions: .createencryptor
+    text: Encrypts data
+
+  # What is told only where little else is known
+  - actions: write-host write-output write-verbose write-warning
+    with: '\w \w'
+    values: {message: -object -message -inputobject 0}
+    needs: message
+    text: Prints {message}
+    is_filler: true
+  - actions: get-content io.file::readalltext io.file::readallbytes io.file::readalllines io.file::openread
+    values: {path: -path -literalpath 0}
+    needs: path
+    text: Reads {path}
+    is_filler: true
+
   # What stays on the host
+  - actions: set-itemproperty new-itemproperty
+    with: 'shell folders -name startup '
+    values: {key: -path -literalpath, data: -value}
+    text: Makes {data|another folder} the Startup folder, whose files run at logon, in {key}
+    is_listed: true
+    is_key: true
+    says: [set-registry-value, startup-folder]
   - actions: set-itemproperty new-itemproperty
     with: '(?:^| )(?:hk[a-z_]+|registry:):|…|\$\{'
     values: {key: -path -literalpath, name: -name, data: -value}
@@ -435,6 +576,13 @@ phrases:
     <<: *registry
     text: Creates the registry key {key}[ with the value {data}]
   - actions: schtasks
+    with: '^(?=.*[-/]create)(?=.*[-/]sc minute\b)'
+    values: {task: /tn -tn, command: /tr -tr, interval: /mo -mo, host: /s}
+    text: Creates a scheduled task[ named {task}][ on {host}], which runs {command|a command} every[ {interval}] min
+    role: schedules
+    is_key: true
+    says: &scheduling [persist-download, scheduled-task, scheduled-hidden-script, autostart-from-temporary-folder]
+  - actions: schtasks
     with: '[-/]create'
     values: {task: /tn -tn, command: /tr -tr, schedule: /sc -sc, interval: /mo -mo, host: /s, path: /xml}
     <<: &task
@@ -442,16 +590,17 @@ phrases:
         {schedule}][ {interval}]
       role: schedules
       is_key: true
-      says: [persist-download, scheduled-task, scheduled-hidden-script, autostart-from-temporary-folder]
+      says: *scheduling
   - actions: new-scheduledtaskaction
     values: {command: -execute, arguments: -argument}
     text: Prepares a task to run {command}[ {arguments}]
+    prepares: true
     role: schedules
     says: [persist-download, scheduled-task, scheduled-hidden-script]
   - actions: register-scheduledtask register-scheduledjob .registertaskdefinition .registertask
-    values: {task: -taskname -name 0, command: earlier:-execute}
+    values: {task: -taskname -name 0, command: earlier:-execute, interval: minutes}
     <<: *task
-    text: Creates a scheduled task[ named {task}][, which runs {command}]
+    text: Creates a scheduled task[ named {task}][, which runs {command}][, every {interval} min]
   - actions: schtasks
     with: '[-/]run'
     values: {task: /tn -tn}
@@ -494,6 +643,10 @@ phrases:
     <<: *member
 
   # Processes and services
+  - actions: mutex mutex::new
+    values: {name: 1}
+    needs: name
+    text: Takes the mutex {name}
   - actions: stop-process taskkill
     values: {process: '-name -processname /im from:get-process'}
     needs: process

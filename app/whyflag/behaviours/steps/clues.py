@@ -1,0 +1,106 @@
+"""Where little of a text could be followed: its functions, addresses, telling words and messages."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+
+from whyflag.behaviours.scene import Place
+from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed
+from whyflag.behaviours.steps.values import command_of
+from whyflag.behaviours.steps.wording import fillers, first_fitting, named_phrase, wording
+from whyflag.text.actions import UNKNOWN_PART
+from whyflag.text.document import SCRIPT_LANGUAGES, SUBMITTED, Document
+from whyflag.text.positions import lower_case
+
+_MOST_ADDRESSES = 20
+_MOST_FILLERS = 4  # of each phrase
+_SHORT = 200  # characters, that an analyst reads at a glance
+_FEW = 3  # kinds of deed
+_LONGEST_CODE = 100_000  # that is searched for words
+
+
+def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list[Deed]:
+    is_telling = any(each.gravity >= HIGH or each.role in ("fetches", "loads") for each in deeds)
+    is_thin = not is_telling and len({each.phrase.text for each in deeds if each.phrase}) <= _FEW
+    is_long = len(document.text) > _SHORT and not document.is_command_line
+    found = list(_uncalled_functions(document, deeds, only_defines))
+    if document.unread or any(map(_may_hide_address, deeds)):
+        found += _mentioned_addresses(document, deeds)
+    if is_thin and (document.unread or (not deeds and is_long)):
+        found += _telling_words(document, deeds)
+    if is_thin and is_long and document.language in SCRIPT_LANGUAGES:
+        said = _said(deeds)
+        found += (each for each in _fillers(document) if each.values.get("path", "\0") not in said)
+    return found
+
+
+def _uncalled_functions(document: Document, deeds: Sequence[Deed], only_defines: bool) -> Iterator[Deed]:
+    """Their names are often all that tells what a module is for. Beside what is done, they are noise."""
+    defined = [e for e in document.actions if e.kind == "function" and e.layer == SUBMITTED and e.is_reached]
+    if not (defined := [each for each in defined if not each.handed_to]):
+        return
+    called = {each.name for each in document.actions if each.kind == "command" and not each.handed_to}
+    proper = [each for each in defined if "-" in each.name]  # the others are mostly helpers
+    uncalled = [each for each in proper if each.name not in called]
+    if only_defines:
+        uncalled = uncalled or proper[:1] or [each for each in defined if each.name not in called]
+    elif len(uncalled) < _FEW and any(map(_is_done, deeds)):
+        return
+    named = {each.place for each in deeds if each.is_definition}
+    for action in uncalled:
+        if (place := Place(action.layer, action.start, action.end)) not in named:
+            yield Deed(-1, place, named_phrase("<uncalled>"), {"function": command_of(document, action)})
+
+
+def _is_done(deed: Deed) -> bool:
+    return not deed.mood and not deed.is_definition and bool(deed.role or deed.gravity >= MEDIUM)
+
+
+def _may_hide_address(deed: Deed) -> bool:
+    if deed.role == "fetches":
+        return "://" not in (url := deed.values.get("url", "")) or f"://{UNKNOWN_PART}" in url
+    return "calls" in deed.values
+
+
+def _said(deeds: Sequence[Deed]) -> str:
+    return " ".join(text for each in deeds for text in (each.words, *each.values.values()))
+
+
+def _mentioned_addresses(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
+    """Where code is not read or an address is not worked out, the URLs in the code may be what is fetched."""
+    urls = [each.value for each in document.indicators if each.kind == "url" and "://" in each.value]
+    said = _said(deeds) if urls else ""
+    for url in (each for each in urls[:_MOST_ADDRESSES] if each.partition("$")[0].rstrip("\\") not in said):
+        for layer, code in document.code.items():
+            if (start := code.text.find(url)) >= 0:
+                place = Place(layer, start, start + len(url))
+                yield Deed(len(document.actions), place, named_phrase("<mentioned>"), {"mentioned": url})
+                break
+
+
+def _telling_words(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
+    said, left = _said(deeds).lower(), _LONGEST_CODE
+    said += " powershell - powershell.exe" * (document.language == "powershell")
+    said += " 4d5a9 tvqqaam" * any("sha256" in each.values for each in deeds)
+    for layer, code in document.code.items():
+        text, left = lower_case(code.text[:left]), max(0, left - len(code.text))
+        for purpose, words in wording().clues.items() if text else ():
+            for word in words:
+                if (start := text.find(word)) >= 0 and word not in said:
+                    said += f" {word}"
+                    place = Place(layer, start, start + len(word))
+                    values = {"word": f"{code.text[start : place.end]} ({purpose})"}
+                    yield Deed(len(document.actions), place, named_phrase("<word>"), values)
+                    break
+
+
+def _fillers(document: Document) -> Iterator[Deed]:
+    """Of each phrase those with the longest arguments, which tell most."""
+    actions, by_name, numbers = document.actions, fillers(), defaultdict(list)
+    for number, action in enumerate(actions):
+        if (phrases := by_name.get(action.name)) and action.arguments and not action.handed_to:
+            numbers[phrases[0].text].append((len(action.arguments[-1]), number, phrases))
+    for own in numbers.values():
+        for _, number, phrases in nlargest(_MOST_FILLERS, own):
+            if fitting := first_fitting(phrases, number, document):
+                yield Deed(number, Place.of(actions[number]), *fitting)
