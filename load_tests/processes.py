@@ -130,14 +130,14 @@ def whyflag_server(
     port = port or free_port()
     environment = {f"WHYFLAG_{name.upper()}": str(value) for name, value in settings.items()}
     environment["WHYFLAG_REDIS_URL"] = f"redis://127.0.0.1:{redis.port}" if redis else ""
-    environment |= _importing_from(checkout)
+    environment |= importing_from(checkout)
     return running([sys.executable, "-m", "whyflag", "serve", "--port", str(port)], port, log, environment)
 
 
 @contextmanager
 def library_process(checkout: Path | None = None) -> Iterator[Callable[[str], Any]]:
     """The library's `explain` on one thread, in a process of its own, so that releases can take turns."""
-    environment = os.environ | _importing_from(checkout) | {"WHYFLAG_THREADS": "1", "PYTHONUTF8": "1"}
+    environment = os.environ | importing_from(checkout) | {"WHYFLAG_THREADS": "1", "PYTHONUTF8": "1"}
     command, pipe = [sys.executable, "-c", _LIBRARY_LOOP], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as process:
 
@@ -153,7 +153,7 @@ def library_process(checkout: Path | None = None) -> Iterator[Callable[[str], An
             process.kill()
 
 
-def _importing_from(checkout: Path | None) -> dict[str, str]:
+def importing_from(checkout: Path | None) -> dict[str, str]:
     if checkout is None:
         return {}
     if not (checkout / "app/whyflag").is_dir():  # or the installed release would be measured in its name

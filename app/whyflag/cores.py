@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+MOST_DEFAULT_WORKERS = 8  # each takes memory, and more would wait for the main process
+
 _CGROUP = Path("/sys/fs/cgroup")
 
 

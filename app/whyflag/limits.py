@@ -17,6 +17,8 @@ MAX_JSON_VALUES = 2_000_000
 MAX_XML_ELEMENTS = 100_000
 MAX_XML_NAMESPACE_CHARACTERS = 200  # the parser copies a namespace into the name of every element
 
+MAX_CACHE_ENTRY_BYTES = 1_000_000  # compressed. A text with a larger entry is not cached
+
 # On logs.
 MAX_RECORD_CHARACTERS = 50_000_000
 MAX_RECORD_DEPTH = 100

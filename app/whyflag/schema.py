@@ -113,6 +113,7 @@ class Limits(Record):
     deadline_seconds: float
     max_held_body_bytes: int
     max_answer_bytes: int
+    max_cache_entry_bytes: int
     max_json_values: int
     max_xml_elements: int
     max_xml_namespace_characters: int

@@ -11,8 +11,8 @@ from load_tests.processes import ROOT
 from tests.events import as_ecs, as_xml
 from tests.log_shapes import CONTEXT, FILES, LOGGED
 from tests.support import CRADLE, HARMLESS, encoded_command, program
+from whyflag.explain.analysis import Origin
 from whyflag.explain.registry import load_explainer
-from whyflag.model.reader import Origin
 from whyflag.schema import Context, Options
 from whyflag.settings import Settings
 from whyflag.text.examples import read_examples

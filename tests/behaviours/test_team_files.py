@@ -14,8 +14,8 @@ from whyflag.api.app import create_app
 from whyflag.behaviours.knowledge import Knowledge
 from whyflag.cli.main import main
 from whyflag.errors import RulesError
+from whyflag.explain.analysis import Origin
 from whyflag.explain.explainer import Explainer
-from whyflag.model.reader import Origin
 from whyflag.schema import Context, Notice, Options
 from whyflag.serving.cache import cache_key
 from whyflag.settings import Settings
@@ -260,8 +260,9 @@ def test_a_bad_sigma_rule_names_its_line(tmp_path):
         Knowledge(Settings(sigma_dir=sigma(tmp_path, ["a: {ScriptBlockText|contians: x}", "condition: a"])))
 
 
-def test_the_cache_key_covers_all_of_these(knowing, tmp_path):
+def test_the_cache_key_covers_the_rules_and_not_the_exceptions(knowing, tmp_path):
     folder = sigma(tmp_path, ["a: [word]", "condition: a"])
-    settings = [{}, {"rules_dir": FIXTURES / "rules-1"}, {"exceptions": FIXTURES / "exceptions-1.yaml"}]
+    settings = [{"exceptions": FIXTURES / "exceptions-1.yaml"}, {}, {"rules_dir": FIXTURES / "rules-1"}]
     settings += [{"sigma_dir": folder}, {"sigma_dir": folder, "sigma_level": "low"}]
-    assert len({cache_key(knowing(**each), "text", Options()) for each in settings}) == len(settings)
+    excepting, *keys = (cache_key(knowing(**each), b"text", Options()) for each in settings)
+    assert (len(set(keys)), excepting) == (len(keys), keys[0])

@@ -1,88 +1,66 @@
-"""The steps when time runs out, on a clock that only the test moves."""
+"""The steps when time runs out."""
 
 import asyncio
-from dataclasses import replace
-from types import SimpleNamespace
+import time
 
 import pytest
 
-from tests.support import CRADLE, HARMLESS, encoded_command
-from whyflag.errors import DeadlineError
-from whyflag.explain.pipeline import Executor, Subject, analyse, run_here
-from whyflag.model.reader import Origin
-from whyflag.schema import Notice, Options
-from whyflag.text.languages import read_document
-
-DEADLINE = 60
+from tests.support import CRADLE, HARMLESS
+from whyflag.explain.analysis import Origin, Subject
+from whyflag.explain.pipeline import steps
+from whyflag.schema import Options
 
 
-@pytest.fixture
-def reading_takes(monkeypatch):
-    """Sets how long each reading takes. It finds all, but says if it passed its own deadline."""
-    clock = SimpleNamespace(now=0, step=0, monotonic=lambda: clock.now)
-
-    def read(text, language, deadline=None):
-        document = read_document(text, language)
-        clock.now += clock.step
-        if deadline is not None and clock.now > deadline:
-            return replace(document, unread=[Notice(code="deadline", message="Late.")])
-        return document
-
-    monkeypatch.setattr("whyflag.model.reader.read_document", read)
-    for module in ("whyflag.model.reader", "whyflag.explain.pipeline"):
-        monkeypatch.setattr(f"{module}.time", clock)
-    return lambda seconds: vars(clock).update(now=0, step=seconds)
+def after_each_step(explainer, text, **given):
+    found = steps(explainer, [Subject(text.encode(), Origin())], Options(), **given)
+    return [(each.is_whole, each.explanation("", [])) for _, (each,) in found]
 
 
-def analysed(explainer, text, cached=None, kind=Executor):
-    executor = kind(explainer)
-    executor.deadline = DEADLINE
-    (analysis,) = run_here(analyse(executor, [Subject(text.encode(), Origin(), cached)], Options()))
-    return analysis, analysis.explanation("", [])
+def test_each_step_gives_an_answer_that_says_what_it_lacks(powershell, monkeypatch):
+    monkeypatch.setattr("whyflag.explain.pipeline._LONG_TEXT", 10)
+    found = after_each_step(powershell, CRADLE, deadline=time.monotonic() + 600)
+    assert [
+        (
+            [each.code for each in answer.warnings],
+            answer.score > 0,
+            bool(answer.spans),
+            bool(answer.evidence),
+            is_whole,
+        )
+        for is_whole, answer in found
+    ] == [
+        (["deadline"], False, False, False, False),
+        (["deadline"], False, False, False, False),
+        (["spans_skipped"], True, False, False, False),
+        (["evidence_skipped"], True, True, False, False),
+        ([], True, True, True, True),
+    ]
+    assert {answer.verdict for _, answer in found} <= {"malicious", "suspicious"}
+    assert found[-1][1] == powershell.explain(CRADLE).model_copy(update={"text_sha256": ""})
 
 
-@pytest.mark.parametrize(
-    ("seconds", "warnings", "harmless"),
-    [
-        (20, [], "benign"),
-        (30, ["evidence_skipped"], "benign"),
-        (35, ["deadline", "evidence_skipped"], "inconclusive"),  # reading gets half of the time
-        (50, ["deadline", "spans_skipped"], "inconclusive"),
-        (61, ["deadline", "deadline"], "inconclusive"),
-    ],
-)
-def test_the_later_steps_give_way_first_and_what_was_found_stands(
-    powershell, reading_takes, seconds, warnings, harmless
-):
-    reading_takes(seconds)
-    analysis, answer = analysed(powershell, CRADLE)
-    assert [each.code for each in answer.warnings] == warnings
-    assert answer.verdict in ("malicious", "suspicious")
-    assert analysis.is_whole == (answer.evidence is not None) == (not warnings)
-    assert (bool(answer.spans), answer.score > 0) == (seconds < 40, seconds < DEADLINE)
-    reading_takes(seconds)
-    assert analysed(powershell, HARMLESS)[1].verdict == harmless
-
-
-def test_cached_highlights_are_not_laid_over_part_of_a_document(powershell, reading_takes):
-    text = encoded_command(CRADLE)
-    whole, expected = analysed(powershell, text)
-    assert analysed(powershell, text, whole.assessment)[1] == expected
-    reading_takes(50)
-    _, answer = analysed(powershell, text, whole.assessment)
-    assert (answer.score, answer.spans, answer.layers[0].spans) == (expected.score, [], [])
-
-
-@pytest.mark.parametrize("step", ["read", "find"])
-@pytest.mark.parametrize("model", ["powershell", "imdb"])
-def test_a_text_that_no_model_saw_gets_no_label(registry, reading_takes, model, step):
-    async def too_late(self, given):
-        raise DeadlineError
-
-    analysis, answer = analysed(
-        registry.get(model), HARMLESS, kind=type("Late", (Executor,), {step: too_late})
+def test_a_reading_that_was_late_is_never_benign_or_whole(powershell):
+    late, in_time = (
+        after_each_step(powershell, HARMLESS, deadline=time.monotonic() + each) for each in (-1, 600)
     )
-    assert (answer.verdict, answer.label, analysis.is_whole) == ("inconclusive", "inconclusive", False)
+    assert {(is_whole, answer.verdict) for is_whole, answer in late} == {(False, "inconclusive")}
+    assert (in_time[-1][0], in_time[-1][1].verdict) == (True, "benign")
+
+
+def test_reading_gets_half_of_the_time(powershell, monkeypatch):
+    def read(text, language, deadline):
+        raise TimeoutError(deadline)
+
+    monkeypatch.setattr("whyflag.explain.pipeline.read_document", read)
+    monkeypatch.setattr("whyflag.explain.pipeline.time", type("Clock", (), {"monotonic": lambda: 40}))
+    with pytest.raises(TimeoutError, match="70"):
+        after_each_step(powershell, HARMLESS, deadline=100)
+
+
+@pytest.mark.parametrize("model", ["powershell", "imdb"])
+def test_a_text_that_no_model_saw_gets_no_label(registry, model):
+    is_whole, answer = after_each_step(registry.get(model), HARMLESS)[0]
+    assert (answer.verdict, answer.label, is_whole) == ("inconclusive", "inconclusive", False)
     assert "score 0" not in str(answer.reasons)
     assert "inconclusive" in answer._repr_html_()
 

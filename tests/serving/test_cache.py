@@ -1,5 +1,7 @@
 import asyncio
+import hashlib
 import signal
+import zlib
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,6 +17,7 @@ from whyflag.schema import Options
 from whyflag.serving import cache
 from whyflag.serving.cache import MemoryStore, cache_key
 from whyflag.serving.metrics import Metrics
+from whyflag.serving.sealing import CacheKey, secret_of
 from whyflag.settings import Settings
 
 SCRIPT = "$password = 'hunter2'; " + encoded_command(CRADLE)
@@ -53,21 +56,46 @@ def test_an_entry_expires_holds_no_text_and_rebuilds_the_answer(client, store):
     (key,) = store.keys()
     assert 0 < store.ttl(key) <= Settings().cache_seconds
     stored = key + store.get(key)
-    assert not any(
-        word in stored for word in (b"hunter2", b"DownloadString", b"192.0.2", SCRIPT[-20:].encode())
-    )
+    digest = first["text_sha256"]
+    shown = (b"hunter2", b"DownloadString", b"malicious", digest.encode(), bytes.fromhex(digest))
+    assert not any(word in stored for word in shown)
+    assert len(zlib.compress(store.get(key))) > len(store.get(key))
+
+
+def test_only_the_text_opens_its_entry():
+    text = SCRIPT.encode()
+    key = CacheKey.derived(secret_of(text), "purpose")
+    sealed, digest = key.sealed(b"entry"), hashlib.sha256(text).digest()
+    assert (key.opened(sealed), sealed == key.sealed(b"entry")) == (b"entry", False)
+    others = [
+        CacheKey.derived(secret_of(text + b" "), "purpose"),
+        CacheKey.derived(secret_of(text), "another"),
+        CacheKey.derived(digest, "purpose"),
+        CacheKey.derived(secret_of(digest), "purpose"),
+        CacheKey(key.name, digest),
+        CacheKey(key.name, bytes.fromhex(key.name.removeprefix("whyflag:"))),
+    ]
+    assert [each.opened(sealed) for each in others] == [None] * len(others)
+    assert repr(key._key) not in repr(key)
+
+
+def test_a_hit_in_another_context_gets_that_contexts_verdict(client):
+    answers = [
+        client.post("/explain", json={"text": "cmd /c whoami", "context": {"parent": each}}).json()
+        for each in ("explorer.exe", "winword.exe", "cmd.exe")
+    ]
+    found = [(each["cached"], each["verdict"] == "benign") for each in answers]
+    assert found == [(False, True), (True, False), (True, True)]
 
 
 @pytest.mark.parametrize(
     "damage",
     [
         lambda store, key: store.set(key, b"\xff junk"),
-        lambda store, key: store.set(
-            key, store.get(key).replace(b'"label":"malicious"', b'"label":"benign"')
-        ),
+        lambda store, key: store.setbit(key, 800, 1 - store.getbit(key, 800)),
         lambda store, key: (store.delete(key), store.lpush(key, "a list")),
     ],
-    ids=["junk", "still-parses", "wrong-type"],
+    ids=["junk", "one-bit", "wrong-type"],
 )
 def test_a_corrupt_entry_is_a_miss_and_is_replaced(client, store, damage):
     _, right = answer(client)
@@ -129,13 +157,13 @@ def test_the_key_covers_everything_that_changes_the_answer(monkeypatch):
         replace(bundle, manifest=bundle.manifest.model_copy(update={"checksums": {"a": "b"}}))
     )
     options = [{}, {"top_k": 3}, {"method": "on-manifold"}, {"norm_threshold": 0.2}, {"target": "negative"}]
-    keys = [cache_key(plain, "a", Options(**each)) for each in options]
+    keys = [cache_key(plain, b"a", Options(**each)) for each in options]
     keys += [
-        cache_key(plain, "b", Options()),
-        *(cache_key(each, "a", Options()) for each in (stricter, retrained)),
+        cache_key(plain, b"b", Options()),
+        *(cache_key(each, b"a", Options()) for each in (stricter, retrained)),
     ]
     monkeypatch.setattr(cache, "EXPLAINER_VERSION", cache.EXPLAINER_VERSION + 1)
-    assert len({*keys, cache_key(plain, "a", Options())}) == len(keys) + 1
+    assert len({*keys, cache_key(plain, b"a", Options())}) == len(keys) + 1
 
 
 @pytest.mark.anyio

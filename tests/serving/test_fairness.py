@@ -16,7 +16,7 @@ def admitted(admission, caller, tokens=100):
     count = 0
     with suppress(OverloadedError):
         while count < 10_000:
-            Claim(admission, caller).update({"text": tokens})
+            Claim(admission, caller).admit({"text": tokens})
             count += 1
     return count
 
@@ -33,7 +33,7 @@ def test_the_queue_holds_what_is_answered_in_its_time(monkeypatch, seconds, room
     monkeypatch.setattr("whyflag.serving.admission.time", SimpleNamespace(monotonic=lambda: now[0]))
     for _ in range(50):
         with Claim(admission, "a") as claim:
-            claim.update({"text": 100})
+            claim.admit({"text": 100})
             now[0] += seconds
     assert admitted(admission, "a") == pytest.approx(room, abs=1)
 
@@ -43,15 +43,12 @@ def test_one_callers_excess_shuts_out_no_other():
     assert [admitted(admission, "a", tokens=8000), admitted(admission, "b")] == [1, 6]
 
 
-def test_a_claim_moves_to_its_real_class_and_can_be_refused_there():
+def test_a_claim_is_given_back_text_by_text():
     admission = Admission(1000, 1)
-    with Claim(admission, "a") as first, Claim(admission, "a") as second:
-        first.update({"text": 500}), second.update({"text": 400})
-        first.update({"text": 100_000})
-        assert [admission.budgets[size].held for size in Size] == [400, 100_000, 0]
-        with pytest.raises(OverloadedError):
-            second.update({"text": 100_000})
-    first.update({"text": 5})
+    with Claim(admission, "a") as claim:
+        claim.admit({"one": 5000, "other": 4000})
+        claim.release("one")
+        assert [admission.budgets[size].held for size in Size] == [0, 4000, 0]
     assert admission.held == 0
 
 

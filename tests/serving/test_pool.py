@@ -86,7 +86,7 @@ async def test_long_jobs_leave_a_worker_for_shorter_ones_and_end_with_their_requ
 
 
 async def test_a_pool_whose_workers_cannot_start_is_unhealthy(make_pool, monkeypatch):
-    monkeypatch.setattr("whyflag.serving.pool.install_readers", os._exit)  # which its argument makes fail
+    monkeypatch.setattr("whyflag.serving.models.install", os._exit)  # which its argument makes fail
     pool, _ = make_pool()
     assert pool.healthy
     for _ in range(9):

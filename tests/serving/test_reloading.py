@@ -35,7 +35,7 @@ def test_a_change_takes_effect_and_a_bad_file_leaves_the_old_one(tmp_path, monke
 
         assert [answer()["verdict"], answer()["cached"]] == ["suspicious", True]
         assert change(exceptions, EXCEPTIONS)["exceptions"] == 1
-        assert answer()["verdict"] == "benign"
+        assert [(excepted := answer())["verdict"], excepted["cached"]] == ["benign", True]
 
         assert "exceptions.yaml, line 6" in change(exceptions, EXCEPTIONS.replace("host", "hots"))["fault"]
         assert answer()["verdict"] == "benign"

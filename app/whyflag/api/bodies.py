@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from whyflag.model.reader import Origin
+from whyflag.explain.analysis import Origin
 from whyflag.schema import MAX_TEXT_CHARACTERS, Context, Options
 from whyflag.triage.report import FormatName
 

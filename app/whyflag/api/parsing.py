@@ -13,10 +13,10 @@ from pydantic import BaseModel, ValidationError
 
 from whyflag.api.bodies import BatchItem, BatchRequest, EventsRequest, ExplainRequest, FileOptions, Instances
 from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
+from whyflag.explain.analysis import Origin
 from whyflag.limits import MAX_TEXT_CHARACTERS
 from whyflag.logs.field_map import FieldMap
 from whyflag.logs.scripts import BadRecords, Script, scripts_in
-from whyflag.model.reader import Origin
 from whyflag.schema import Options, describe_problems
 from whyflag.serving.submission import Submission, submit
 from whyflag.text.bounded_json import parse_json

@@ -12,10 +12,10 @@ from python_multipart.multipart import Field, File
 
 from whyflag.api.bodies import TriageOptions
 from whyflag.errors import InvalidInputError, TooLargeError, WhyflagError
+from whyflag.explain.analysis import Origin
 from whyflag.limits import MAX_UPLOADED_FILES
 from whyflag.logs.archives import InputFile
 from whyflag.logs.scripts import Script
-from whyflag.model.reader import Origin
 from whyflag.schema import Explanation
 from whyflag.serving.submission import Submission, submit
 from whyflag.triage.formats import FORMATS

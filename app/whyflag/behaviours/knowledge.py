@@ -43,12 +43,12 @@ class Knowledge:
             *(each.behaviour.id for each in self.sigma.rules),
         ]
         self.exceptions = read_exceptions(
-            excepting, self.ids, lambda text: self._with_behaviours(read_document(text, LANGUAGE), Context())
+            excepting, self.ids, lambda text: self.examine(read_document(text, LANGUAGE), Context())
         )
-        texts = [file.text for file in (*own, *excepting)] + [
-            each.original_sha256 for each in self.exceptions
-        ]
-        self.digest = _digest([library_digest, self.sigma.digest, *texts])
+        self.rules_digest = _digest([library_digest, self.sigma.digest, *(file.text for file in own)])
+        originals = [each.original_sha256 for each in self.exceptions]
+        self.digest = _digest([self.rules_digest, *(file.text for file in excepting), *originals])
+        self._circumstances = ContextKey(self.context_key.conditions, has_other_uses=bool(self.sigma.rules))
 
     @property
     def info(self) -> RulesInfo:
@@ -60,9 +60,16 @@ class Knowledge:
             unsupported_sigma_rules=self.sigma.unsupported,
         )
 
-    def examine(self, document: Document, context: Context, file_sha256: str | None = None) -> Document:
-        """The document with its behaviours, steps and exceptions. It must still have its `code`."""
-        document = self._with_behaviours(document, context)
+    def circumstances(self, context: Context) -> str:
+        """Equal for contexts in which `examine` gives any document the same."""
+        return hashlib.sha256(ascii(self._circumstances(context, None)).encode()).hexdigest()
+
+    def compares_actions(self, document: Document) -> bool:
+        """Whether `with_exceptions` needs the document's code and actions."""
+        return any(each.original and each.original.is_as_long_as(document) for each in self.exceptions)
+
+    def with_exceptions(self, document: Document, context: Context, file_sha256: str | None) -> Document:
+        """The document must have been examined."""
         if not self.exceptions:
             return document
         digests = [hashlib.sha256(document.text.encode()).hexdigest(), file_sha256 or ""]
@@ -76,7 +83,8 @@ class Knowledge:
             behaviours.append(behaviour.model_copy(update=change))
         return replace(document, behaviours=behaviours, exceptions=applied)
 
-    def _with_behaviours(self, document: Document, context: Context) -> Document:
+    def examine(self, document: Document, context: Context) -> Document:
+        """The document with its behaviours and steps. It must still have its code and actions."""
         placed = self.rules.find(document, context)
         from_sigma, is_sigma_complete = self.sigma.behaviours(document, context)
         found = [*(each.behaviour for each in placed), *from_sigma]

@@ -33,9 +33,12 @@ class Original:
     def of(cls, document: Document) -> Self:
         return cls(len(document.text), _runs(document), Counter(_deeds(document)), _filters(document))
 
+    def is_as_long_as(self, document: Document) -> bool:
+        return self.length / 3 <= len(document.text) <= 3 * self.length
+
     def is_copied_by(self, document: Document) -> bool:
         """One added line barely changes a long script's words, so a copy may also do nothing new."""
-        if not self.length / 3 <= len(document.text) <= 3 * self.length:
+        if not self.is_as_long_as(document):
             return False
         runs = _runs(document)
         return (

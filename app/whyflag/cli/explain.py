@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from whyflag.cli.inputs import STANDARD_INPUT, Item, items_in
 from whyflag.cli.terminal import FAILED, FLAGGED, describe, tell
-from whyflag.cli.tuning import frozen_after_loading
+from whyflag.cli.tuning import frozen_after_loading, keep_numpy_to_one_thread
 from whyflag.display import html
 from whyflag.display.explanation import html_view
 from whyflag.errors import InvalidInputError, WhyflagError
@@ -31,6 +31,8 @@ from whyflag.triage.wording import STANDARD_INPUT_NAME
 
 if TYPE_CHECKING:
     from whyflag.cli.local_model import LocalModel
+
+tqdm.monitor_interval = 0  # with its thread, workers could not be forked
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,8 +63,9 @@ def field_map_of(arguments: argparse.Namespace) -> FieldMap:
 def local_model(
     model: str, options: Options, items: Iterable[Item], stack: ExitStack, with_benign_spans: bool = True
 ) -> "LocalModel":
+    keep_numpy_to_one_thread()
     with frozen_after_loading():
-        from whyflag.cli.local_model import LocalModel  # it imports torch
+        from whyflag.cli.local_model import LocalModel  # slow to import
 
         return LocalModel(model, options, items, stack, with_benign_spans)
 

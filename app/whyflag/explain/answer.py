@@ -9,7 +9,6 @@ from whyflag.explain.policy import decide
 from whyflag.explain.spans import spans
 from whyflag.explain.summary import summarise
 from whyflag.explain.weights import step_weights, weighed
-from whyflag.logs.formats.recognise import log_notices
 from whyflag.schema import (
     INCONCLUSIVE,
     MALICIOUS,
@@ -29,12 +28,11 @@ def build_answer(
     text_sha256: str,
     finding: Assessment,
     missing: Sequence[Notice] = (),
+    skipped: Sequence[Notice] = (),
     cached: bool = False,
 ) -> Explanation:
     """`missing` says what never reached the text, such as a part of a logged script."""
     prediction, thresholds, after = finding.prediction, finding.thresholds, finding.score_without_spans
-    if document.language != "plain":
-        missing = [*missing, *log_notices(document.text)]
     unread = [*missing, *document.unread, *finding.unread]
     verdict, reasons = decide(finding, document, missing)
     highlights: defaultdict[int, list[Highlight]] = defaultdict(list)
@@ -79,6 +77,7 @@ def build_answer(
             *(document.downloaded if verdict == INCONCLUSIVE else ()),
             *document.warnings,
             *finding.warnings,
+            *skipped,
         ],
         cached=cached,
     )

@@ -1,4 +1,4 @@
-"""What the model found about a text, with no verdict and none of the text. This is what caches hold."""
+"""What the model found about a text, with no verdict and none of the text."""
 
 from typing import NamedTuple
 

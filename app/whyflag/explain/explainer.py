@@ -1,10 +1,8 @@
 """One loaded model: the library's calls, and the model's two steps of the pipeline."""
 
-import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import ValidationError
@@ -12,17 +10,17 @@ from pydantic import ValidationError
 from whyflag.behaviours.knowledge import LANGUAGE, Knowledge
 from whyflag.errors import InvalidInputError
 from whyflag.explain import spans
+from whyflag.explain.analysis import Origin, Subject
 from whyflag.explain.assessment import Assessment, Highlight
 from whyflag.explain.methods import NEED_SURROGATES, RANKINGS, Ranking
 from whyflag.explain.methods.case import Case
-from whyflag.explain.pipeline import Executor, Job, Subject, analyse, run_here
+from whyflag.explain.pipeline import Job, explain
 from whyflag.explain.policy import is_suspicious
 from whyflag.explain.prediction import Prediction, deciding_margin, no_prediction, predict, probabilities
 from whyflag.model.bundle import Bundle
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import LIKELIEST, Engine
 from whyflag.model.manifest import Thresholds
-from whyflag.model.reader import Origin
 from whyflag.schema import Explanation, Method, ModelRef, Notice, Options, describe_problems
 from whyflag.text.checks import checked_utf8
 
@@ -48,8 +46,6 @@ class Explainer:
         self.model = ModelRef(name=self.manifest.name, version=self.manifest.version, digest=bundle.digest)
         self.reader, self._rankings = bundle.reader, rankings
         self.knowledge = knowledge if self.reader.tokenizer.language == LANGUAGE else None
-        if self.knowledge:
-            self.reader = replace(self.reader, examine=self.knowledge.examine)
 
     def explain(
         self,
@@ -77,23 +73,9 @@ class Explainer:
     def explain_all(
         self, texts: Sequence[str], options: Options, origins: Sequence[Origin]
     ) -> list[Explanation]:
-        return run_here(self.explain_on(Executor(self), texts, options, origins))
-
-    async def explain_on(
-        self,
-        executor: Executor,
-        texts: Sequence[str],
-        options: Options,
-        origins: Sequence[Origin],
-        with_benign_spans: bool = True,
-    ) -> list[Explanation]:
         self.check(options)
         subjects = [Subject(checked_utf8(text), origin) for text, origin in zip(texts, origins, strict=True)]
-        analyses = await analyse(executor, subjects, options, with_benign_spans)
-        return [
-            analysis.explanation(hashlib.sha256(each.utf8).hexdigest(), each.origin.missing)
-            for each, analysis in zip(subjects, analyses, strict=True)
-        ]
+        return explain(self, subjects, options)
 
     def warm_up(self) -> None:
         """Run the model once, so that its first request pays for no set-up and a broken one shows now."""
@@ -182,7 +164,7 @@ class Explainer:
                     else gradients.for_other_class()
                 )
             case = Case(
-                reading.document.text,
+                reading.text,
                 reading.tokens,
                 reading.embedded,
                 self.bundle.detector,

@@ -3,7 +3,6 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from whyflag.model.embedding import Embedded
 from whyflag.model.networks import Network
 from whyflag.text.document import SUBMITTED, Document
 from whyflag.text.token_builder import readable
-from whyflag.text.tokens import Tokens
+from whyflag.text.tokens import Tokens, Words
 
 # The name of a custom bundle's tokenizer says which language its texts are read as.
 TOKENIZER_NAMES = {"plain": "custom", "powershell": "custom-powershell"}
@@ -52,11 +51,6 @@ class Transformer(Detector):
 
     @abstractmethod
     def forward_padded(self, embeddings: Tensor, mask: Tensor) -> Tensor: ...
-
-
-@dataclass(frozen=True)
-class Words(Tokens):
-    ids: list[tuple[int, ...]] = field(default_factory=list)  # for each key
 
 
 class WrappedDetector(Network):

@@ -63,40 +63,32 @@ class Admission:
 
 
 class Claim:
-    """The tokens that one request holds: an estimate for each text until it is read, and then its own."""
+    """The tokens that one request holds, for each of its texts until that is answered."""
 
     def __init__(self, admission: Admission, caller: str) -> None:
         self._budgets, self._caller = admission.budgets, caller
         self._tokens: dict[str, int] = {}
-        self._total = 0
-        self._size: Size | None = None
-        self._has_ended = False
+        self._budget: Budget | None = None
         self._admitted_at, self._held_when_admitted = 0.0, 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        if self._size is not None and error is None:
-            self._budgets[self._size].record_speed(
-                self._held_when_admitted, time.monotonic() - self._admitted_at
-            )
-        self.update(dict.fromkeys(self._tokens, 0))
-        self._has_ended = True
+        if self._budget and error is None:
+            self._budget.record_speed(self._held_when_admitted, time.monotonic() - self._admitted_at)
+        for text in list(self._tokens):
+            self.release(text)
 
-    def update(self, tokens: dict[str, int]) -> None:
-        """A request can be refused at its first claim, and when it turns out to be of a larger class."""
-        if self._has_ended:  # its work goes on for an identical request, which has a claim of its own
-            return
-        total = self._total + sum(count - self._tokens.get(text, 0) for text, count in tokens.items())
-        size = self._size
-        if total and (size is None or Size.of(total) > size):
-            size = Size.of(total)
-            self._budgets[size].check_room(self._caller)
-            self._admitted_at, self._held_when_admitted = time.monotonic(), self._budgets[size].held + total
-        if self._size is not None:
-            self._budgets[self._size].add(self._caller, -self._total)
-        if size is not None:
-            self._budgets[size].add(self._caller, total)
-        self._tokens |= tokens
-        self._total, self._size = total, size
+    def admit(self, tokens: dict[str, int]) -> None:
+        """Once, for all the texts. Raises OverloadedError if there is no room."""
+        if total := sum(tokens.values()):
+            budget = self._budgets[Size.of(total)]
+            budget.check_room(self._caller)
+            budget.add(self._caller, total)
+            self._budget, self._tokens = budget, tokens
+            self._admitted_at, self._held_when_admitted = time.monotonic(), budget.held
+
+    def release(self, text: str) -> None:
+        if self._budget:
+            self._budget.add(self._caller, -self._tokens.pop(text))

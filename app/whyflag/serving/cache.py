@@ -1,7 +1,6 @@
-"""Assessments by key, in Redis or in this process. A fault here is only ever a miss."""
+"""Sealed entries by name, in Redis or in this process. A fault here is only ever a miss."""
 
 import asyncio
-import hashlib
 import logging
 import time
 from collections.abc import Awaitable
@@ -9,14 +8,15 @@ from typing import Any, Protocol
 
 import redis.asyncio
 from cachetools import TTLCache
-from pydantic import ValidationError
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from whyflag.explain.assessment import EXPLAINER_VERSION, Assessment
+from whyflag.explain.assessment import EXPLAINER_VERSION
 from whyflag.explain.explainer import Explainer
 from whyflag.schema import Options
+from whyflag.serving.entries import ENTRY_FORMAT
 from whyflag.serving.metrics import Metrics
+from whyflag.serving.sealing import CacheKey
 from whyflag.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -26,21 +26,19 @@ REDIS_REST_SECONDS = 1.0  # after a fault, so that a dead Redis costs most reque
 _LATE_SECONDS = 2.0
 _REDIS_CONNECTIONS = 64
 _ENTRY_OVERHEAD = 500  # bytes of key and bookkeeping in the process
-_SEAL = 16
-_ENTRY_FORMAT = 2  # in the key, so that replicas of two releases can share a Redis
 
 
-def cache_key(explainer: Explainer, text_digest: str, options: Options) -> str:
+def cache_key(explainer: Explainer, secret: bytes, options: Options) -> CacheKey:
+    """Exceptions and contexts play no part, since they are applied afterwards."""
     parts = [
-        _ENTRY_FORMAT,
+        ENTRY_FORMAT,
         EXPLAINER_VERSION,
         explainer.model.digest,
-        explainer.thresholds,
-        explainer.knowledge and explainer.knowledge.digest,
-        options,
-        text_digest,
+        explainer.thresholds and vars(explainer.thresholds),
+        explainer.knowledge and explainer.knowledge.rules_digest,
+        vars(options),
     ]
-    return "whyflag:" + hashlib.sha256(repr(parts).encode()).hexdigest()
+    return CacheKey.derived(secret, repr(parts))
 
 
 class Store(Protocol):
@@ -128,34 +126,17 @@ class Cache:
             else MemoryStore(settings.cache_bytes, settings.cache_seconds)
         )
 
-    async def get(self, key: str) -> Assessment | None:
+    async def get(self, key: CacheKey) -> bytes | None:
         with self._metrics.stage_seconds.labels("cache").time():
-            value = await self._store.get(key)
-        assessment = None if value is None else _opened(key, value)
-        if value is not None and assessment is None:
+            value = await self._store.get(key.name)
+        entry = None if value is None else key.opened(value)
+        if value is not None and entry is None:
             self._metrics.cache_errors.inc()
-        self._metrics.cache_lookups.labels("miss" if assessment is None else "hit").inc()
-        return assessment
+        self._metrics.cache_lookups.labels("miss" if entry is None else "hit").inc()
+        return entry
 
-    async def put(self, key: str, assessment: Assessment) -> None:
-        content = assessment.model_dump_json().encode()
-        await self._store.put(key, _seal(key, content) + content)
+    async def put(self, key: CacheKey, entry: bytes) -> None:
+        await self._store.put(key.name, key.sealed(entry))
 
     async def close(self) -> None:
         await self._store.close()
-
-
-def _seal(key: str, content: bytes) -> bytes:
-    """Shows up damage that still parses, and an entry under the wrong key."""
-    return hashlib.sha256(key.encode() + content).hexdigest()[:_SEAL].encode()
-
-
-def _opened(key: str, value: bytes) -> Assessment | None:
-    try:
-        return (
-            Assessment.model_validate_json(value[_SEAL:])
-            if value[:_SEAL] == _seal(key, value[_SEAL:])
-            else None
-        )
-    except ValidationError:
-        return None

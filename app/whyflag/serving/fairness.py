@@ -49,6 +49,10 @@ class FairSemaphore:
         self._free = slots
         self._waiting: FairQueue[asyncio.Future[None]] = FairQueue()
 
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
     async def acquire(self, caller: str) -> None:
         if self._free:
             self._free -= 1

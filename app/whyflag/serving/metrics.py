@@ -44,7 +44,9 @@ class Metrics:
         self.batch_size = Histogram(
             "whyflag_batch_size", "Texts in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64), registry=registry
         )
-        self.queue_depth = Gauge("whyflag_queue_depth", "Texts waiting for the model.", registry=registry)
+        self.queue_depth = Gauge(
+            "whyflag_queue_depth", "Jobs waiting for a worker or the model.", registry=registry
+        )
         self.queued_tokens = Gauge(
             "whyflag_queued_tokens", "Tokens of the requests in progress.", registry=registry
         )

@@ -1,4 +1,4 @@
-"""A thread that runs the models, and the queue that feeds it.
+"""A thread that runs the models that need torch, and the queue that feeds it.
 
 There is no timer: the thread takes whatever is waiting, up to a token budget, so a lone request never waits.
 """
@@ -30,7 +30,6 @@ Step = Callable[[Sequence[Input], threading.Event], list[Output]]  # an explaine
 @dataclass(eq=False)
 class _Task:
     explainer: Explainer
-    stage: str  # for the metrics
     step: Step[Any, Any]
     given: object
     tokens: int
@@ -79,13 +78,12 @@ class ModelThread:
         self,
         caller: str,
         explainer: Explainer,
-        stage: str,
         step: Step[Input, Output],
         given: Input,
         tokens: int,
     ) -> Output:
         """One step for one text, in a batch with others that wait for the same step."""
-        task = _Task(explainer, stage, step, given, tokens, asyncio.get_running_loop().create_future())
+        task = _Task(explainer, step, given, tokens, asyncio.get_running_loop().create_future())
         with self._changed:
             if self._is_stopped:
                 raise NotReadyError("the model thread has stopped")
@@ -132,7 +130,7 @@ class ModelThread:
     def _run_batch(self) -> None:
         groups: dict[Step[Any, Any], list[_Task]] = {}
         for task in self._batch:
-            self._metrics.stage_seconds.labels("queue").observe(time.perf_counter() - task.queued_at)
+            self._metrics.stage_seconds.labels("batch_queue").observe(time.perf_counter() - task.queued_at)
             groups.setdefault(task.step, []).append(task)
         for tasks in groups.values():
             outcomes = self._outcomes(tasks)
@@ -145,8 +143,7 @@ class ModelThread:
         """If the batch fails, each text is tried alone."""
         try:
             self._metrics.batch_size.observe(len(tasks))
-            with self._metrics.stage_seconds.labels(tasks[0].stage).time():
-                return tasks[0].step([task.given for task in tasks], self._cancelled)
+            return tasks[0].step([task.given for task in tasks], self._cancelled)
         except CancelledError:
             raise
         except Exception as error:

@@ -1,29 +1,29 @@
-"""The worker processes that parse bodies and read texts, for the service and the commands."""
+"""The worker processes that parse bodies and judge texts, for the service and the commands."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from whyflag.cores import usable_cores
-from whyflag.errors import WorkerError
+from whyflag.cores import MOST_DEFAULT_WORKERS, usable_cores
+from whyflag.errors import DeadlineError, ModelError, WhyflagError, WorkerError
 from whyflag.explain.explainer import Explainer
-from whyflag.model.manifest import Custom
-from whyflag.model.reader import Reader
+from whyflag.explain.pipeline import Model
+from whyflag.serving import models
 from whyflag.serving.fairness import FairSemaphore
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.sizes import Size
-from whyflag.serving.worker import Worker, install_readers, with_reader
+from whyflag.serving.worker import Worker
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-
-MOST_DEFAULT_WORKERS = 8  # more would only wait for the model
+Reply = Callable[[Any], Coroutine[Any, Any, object]]  # answers what a job asks
 
 _FEWEST_WORKERS = len(Size)  # each class of job leaves a worker for each smaller class
 _FIRST_WORKERS = 2
@@ -34,10 +34,35 @@ def default_size() -> int:
     return max(_FEWEST_WORKERS, min(usable_cores(), MOST_DEFAULT_WORKERS))
 
 
-def _readers_of(explainers: Iterable[Explainer]) -> dict[str, Reader]:
-    return {
-        each.model.name: each.reader for each in explainers if not isinstance(each.manifest.detector, Custom)
-    }
+class _Replies:
+    """Takes a job's questions from its worker's thread to the event loop, until nobody waits for the job."""
+
+    def __init__(self, reply: Reply) -> None:
+        self._reply, self._loop = reply, asyncio.get_running_loop()
+        self._lock = threading.Lock()
+        self._waiting: Future[object] | None = None
+        self._has_ended = False
+
+    def __call__(self, question: object) -> object:
+        with self._lock:
+            if self._has_ended:
+                return DeadlineError()
+            self._waiting = asyncio.run_coroutine_threadsafe(self._reply(question), self._loop)
+        try:
+            return self._waiting.result()
+        except CancelledError:
+            return DeadlineError()
+        except WhyflagError as error:
+            return error.with_traceback(None)
+        except Exception:
+            logger.exception("the model failed on a text")
+            return ModelError("the model failed on this text")
+
+    def end(self) -> None:
+        with self._lock:
+            self._has_ended = True
+            if self._waiting:
+                self._waiting.cancel()
 
 
 class WorkerPool:
@@ -52,14 +77,11 @@ class WorkerPool:
         memory_bytes: int | None = None,
     ) -> None:
         self.size = size
-        self._readers = _readers_of(explainers)
-        setup = partial(install_readers, self._readers)
+        setup = partial(models.install, models.for_workers(explainers))
         self._workers = [Worker(setup, cpu_seconds, memory_bytes) for _ in range(size)]
         self._idle = list(self._workers)  # a stack, so that a light load keeps to the processes that it has
         self._slots = [FairSemaphore(size - each) for each in Size]  # for that class and larger ones
         self._threads = ThreadPoolExecutor(size, "whyflag-worker")  # each waits for one process
-        # A custom detector splits words itself, and exists only in this process.
-        self._custom_thread, self._custom_turn = ThreadPoolExecutor(1, "whyflag-custom"), FairSemaphore(1)
         self._metrics, self._is_closed = metrics, False
         self._recovering: set[asyncio.Task[None]] = set()
         metrics.busy_workers.set_function(lambda: self.size - len(self._idle))
@@ -69,14 +91,22 @@ class WorkerPool:
     def healthy(self) -> bool:
         return all(worker.failed_starts < _MOST_FAILED_STARTS for worker in self._workers)
 
+    @property
+    def waiting(self) -> int:
+        return sum(each.waiting for each in self._slots)
+
     def start(self) -> None:
         """Start the first processes now, so that the first requests do not wait for them."""
         list(self._threads.map(Worker.start, self._idle[-_FIRST_WORKERS:]))
 
+    def fork(self) -> None:
+        """Start all the processes as copies of this one, which must have no other thread and no torch."""
+        for worker in self._workers:
+            worker.fork()
+
     def use(self, explainers: Iterable[Explainer]) -> None:
-        """Their readers, with their rules and exceptions, for every job that starts from now on."""
-        self._readers = _readers_of(explainers)
-        setup = partial(install_readers, self._readers)
+        """These models, with their rules and exceptions, for every job that starts from now on."""
+        setup = partial(models.install, models.for_workers(explainers))
         for worker in self._workers:
             worker.set_up_with(setup)
 
@@ -85,27 +115,30 @@ class WorkerPool:
         for worker in self._workers:
             worker.close()
         self._threads.shutdown(wait=False)
-        self._custom_thread.shutdown(wait=False, cancel_futures=True)
 
-    async def read(
-        self, caller: str, explainer: Explainer, jobs: Sequence[Callable[[Reader], Result]], size: Size
-    ) -> list[Result]:
-        """The jobs in turn, each with the explainer's reader."""
-        if explainer.model.name in self._readers:
-            return await self.run(caller, partial(with_reader, explainer.model.name, jobs), size)
-        async with self._custom_turn.slot(caller):
-            return await asyncio.get_running_loop().run_in_executor(
-                self._custom_thread, lambda: [job(explainer.reader) for job in jobs]
-            )
+    async def with_model(
+        self,
+        caller: str,
+        explainer: Explainer,
+        job: Callable[[Model], Result],
+        size: Size,
+        reply: Reply | None = None,
+    ) -> Result:
+        return await self.run(caller, partial(models.with_model, explainer.model.name, job), size, reply)
 
-    async def run(self, caller: str, job: Callable[[], Result], size: Size) -> Result:
+    async def run(
+        self, caller: str, job: Callable[[], Result], size: Size, reply: Reply | None = None
+    ) -> Result:
         """If this is cancelled the process is killed, unless the job is small: a new process costs more."""
-        slots = await self._acquire(caller, size)
-        worker, loop = self._idle.pop(), asyncio.get_running_loop()
-        running = loop.run_in_executor(self._threads, copy_context().run, worker.run, job)
+        with self._metrics.stage_seconds.labels("queue").time():
+            slots = await self._acquire(caller, size)
+        worker, loop, replies = self._idle.pop(), asyncio.get_running_loop(), reply and _Replies(reply)
+        running = loop.run_in_executor(self._threads, copy_context().run, worker.run, job, replies)
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
+            if replies:
+                replies.end()
             if size > Size.SMALL:
                 worker.kill()
             raise

@@ -4,12 +4,12 @@ import asyncio
 
 from whyflag.behaviours.knowledge import Knowledge
 from whyflag.errors import NotReadyError
-from whyflag.explain.pipeline import Analysis
 from whyflag.explain.registry import Registry
 from whyflag.serving.admission import Admission
 from whyflag.serving.body_budget import BodyBudget
 from whyflag.serving.cache import Cache
 from whyflag.serving.fairness import FairSemaphore
+from whyflag.serving.jobs import Outcome
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.model_thread import ModelThread
 from whyflag.serving.pool import WorkerPool, default_size
@@ -32,7 +32,7 @@ class Service:
         )
         self.pool = WorkerPool(registry, workers, self.metrics, *limits)
         self.cache = Cache(settings, self.metrics)
-        self.in_progress: SharedWork[Analysis] = SharedWork()
+        self.in_progress: SharedWork[Outcome] = SharedWork()
         self.model_threads = {
             size: ModelThread(settings.batch_tokens, 2 * settings.deadline_seconds, self.metrics)
             for size in Size
@@ -63,14 +63,15 @@ class Service:
         await self.cache.close()
 
     def _use(self, knowledge: Knowledge) -> None:
-        """The cache follows, since its keys hold the knowledge's digest."""
+        """The cache follows: its keys hold the rules' digest, and exceptions are applied after it."""
         self.registry = self.registry.with_knowledge(knowledge)
         self.pool.use(self.registry)
 
     def _describe_in_metrics(self) -> None:
         metrics = self.metrics
         metrics.queued_tokens.set_function(lambda: self.admission.held)
-        metrics.queue_depth.set_function(lambda: sum(len(each.queue) for each in self.model_threads.values()))
+        threads = self.model_threads.values()
+        metrics.queue_depth.set_function(lambda: self.pool.waiting + sum(len(each.queue) for each in threads))
         metrics.healthy.set_function(lambda: self.healthy)
         metrics.rules_fault.set_function(lambda: self.reloader.fault is not None)
         for explainer in self.registry:

@@ -2,11 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
-
-from whyflag.errors import OverloadedError
 
 Result = TypeVar("Result")
 
@@ -30,12 +27,9 @@ class SharedWork(Generic[Result]):
     async def run(
         self, key: Hashable, deadline: float, work: Callable[[], Coroutine[Any, Any, Result]]
     ) -> Result:
-        """If the work was another request's, and that one is refused for load, this one tries for itself."""
         if key in self._in_progress:
-            if abs(self._in_progress[key].deadline - deadline) < _CLOSE_SECONDS:
-                with suppress(OverloadedError):
-                    return await self._wait_for(key)
-            return await work()
+            is_close = abs(self._in_progress[key].deadline - deadline) < _CLOSE_SECONDS
+            return await (self._wait_for(key) if is_close else work())
         self._in_progress[key] = _Computation(asyncio.create_task(work()), deadline)
         return await self._wait_for(key)
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from whyflag.errors import WhyflagError
-from whyflag.model.reader import Origin
+from whyflag.explain.analysis import Origin, Subject
 from whyflag.schema import EventResult, Explanation, Options, TextExplanation
+from whyflag.serving.sealing import secret_of
+from whyflag.serving.sizes import Size, estimated_tokens
 from whyflag.text.checks import checked_utf8
 
 
@@ -28,11 +30,20 @@ class Submission:
     utf8: bytes  # one emoji would make the whole `str` four times as large
     characters: int
     sha256: str
+    secret: bytes = field(repr=False)  # opens its cache entries
     options: Options
     origin: Origin = field(default_factory=Origin)
     with_text: bool = False
     records: list[int] | None = None  # the log records that it came from
     id: str | int | None = None  # the caller's own
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.utf8, self.origin)
+
+    @property
+    def size(self) -> Size:
+        return Size.of(estimated_tokens(self.characters))
 
     def answer(self, explanation: Explanation, text: str) -> Answer:
         if self.id is not None:
@@ -62,4 +73,4 @@ def submit(text: Any, options: Options, **fields: Any) -> Submission | WhyflagEr
         utf8 = checked_utf8(text)
     except WhyflagError as error:
         return type(error)(str(error))  # a new one, which holds no reference to the text
-    return Submission(utf8, len(text), hashlib.sha256(utf8).hexdigest(), options, **fields)
+    return Submission(utf8, len(text), hashlib.sha256(utf8).hexdigest(), secret_of(utf8), options, **fields)

@@ -14,34 +14,41 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from whyflag.errors import WhyflagError, WorkerError, WorkerMemoryError, WorkerTimeError
-from whyflag.model.reader import Reader
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+_Start = tuple[Callable[[], object], float | None, int | None]  # the setup, and the limits on time and memory
 
 _START_SECONDS = 120
 _OUT_OF_MEMORY = 12  # an exit code
 _STATM = Path("/proc/self/statm")
 _MOST_KEPT_BYTES = 64_000_000  # Python seldom gives memory back, so a worker that has grown more is replaced
 
-_readers: dict[str, Reader] = {}  # in a worker process, by model
+_parents_ends: WeakSet[socket.socket] = WeakSet()
+_parent: socket.socket | None = None  # in a worker process
 
 
-def install_readers(readers: Mapping[str, Reader]) -> None:
-    _readers.update(readers)
+class _Question(NamedTuple):
+    content: object
 
 
-def with_reader(model: str, jobs: Sequence[Callable[[Reader], Result]]) -> list[Result]:
-    return [job(_readers[model]) for job in jobs]
+def ask(question: object) -> Any:
+    """From a job, to whoever runs it. An error of ours that comes back is raised."""
+    assert _parent is not None
+    _send(_parent, _Question(question))
+    if isinstance(reply := _receive(_parent), WhyflagError):
+        raise reply
+    return reply
 
 
 class Worker:
@@ -77,30 +84,41 @@ class Worker:
             raise
         self.failed_starts = 0
 
+    def fork(self) -> None:
+        """Start the first process as a copy of this one. It then has its setup with no pickling."""
+        self._launch("fork", (self._setup, self._seconds, self._memory_bytes))
+        self._setup_done = self._setup
+        self._exchange(None, _START_SECONDS)
+
     def _spawn(self) -> None:
+        self._launch("spawn", None)
+        self._setup_done = self._setup
+        self._exchange((self._setup_done, self._seconds, self._memory_bytes), _START_SECONDS)
+
+    def _launch(self, method: Literal["fork", "spawn"], inherited: _Start | None) -> None:
         self._socket, theirs = socket.socketpair()
+        _parents_ends.add(self._socket)
         with theirs:
-            # Spawned, since a fork would copy the model's threads and break CUDA.
-            process = multiprocessing.get_context("spawn").Process(target=_serve, args=[theirs], daemon=True)
-            with _interrupts_blocked():
+            context: Any = multiprocessing.get_context(method)
+            process = context.Process(target=_serve, args=[theirs, inherited], daemon=True)
+            with _interrupts_blocked(method):
                 process.start()
         self._process = process
         atexit.register(process.kill)
         if self._is_closed or self._is_killed:
             process.kill()
-        self._setup_done = self._setup
-        self._exchange((self._setup_done, self._seconds, self._memory_bytes), _START_SECONDS)
 
     def set_up_with(self, setup: Callable[[], object]) -> None:
         """Any thread may call this. The process runs it before its next job."""
         self._setup = setup
 
-    def run(self, job: Callable[[], Result]) -> Result:
+    def run(self, job: Callable[[], Result], reply: Callable[[Any], object] | None = None) -> Result:
+        """`reply` answers whatever the job asks."""
         if self.is_running and (setup := self._setup) is not self._setup_done:
             self._exchange(setup, _START_SECONDS)
             self._setup_done = setup
         self.start()
-        result: Result = self._exchange(job, None)
+        result: Result = self._exchange(job, None, reply)
         return result
 
     def kill(self) -> None:
@@ -113,13 +131,17 @@ class Worker:
         self._is_closed = True
         self.kill()
 
-    def _exchange(self, message: object, seconds: float | None) -> Any:
+    def _exchange(
+        self, message: object, seconds: float | None, reply: Callable[[Any], object] | None = None
+    ) -> Any:
         assert self._socket is not None and self._process is not None
         process = self._process
         self._socket.settimeout(seconds)
         try:
             _send(self._socket, message)
-            result, is_last, self.resident_bytes = _receive(self._socket)
+            while isinstance(received := _receive(self._socket), _Question) and reply:
+                _send(self._socket, reply(received.content))
+            result, is_last, self.resident_bytes = received
         except (OSError, EOFError, pickle.UnpicklingError):
             self._discard()
             raise self._cause_of_death(process.exitcode) from None
@@ -170,12 +192,13 @@ def _receive(connection: socket.socket) -> Any:
 
 
 @contextmanager
-def _interrupts_blocked() -> Iterator[None]:
+def _interrupts_blocked(method: str) -> Iterator[None]:
     """A child inherits this, so Ctrl-C cannot reach it while it loads. Windows has no such mask."""
     if sys.platform == "win32":
         yield
         return
-    resource_tracker.ensure_running()  # its start would unblock the signal
+    if method == "spawn":
+        resource_tracker.ensure_running()  # its start would unblock the signal
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -183,14 +206,20 @@ def _interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(connection: socket.socket) -> None:
+def _serve(connection: socket.socket, inherited: _Start | None) -> None:
+    global _parent
+    _parent = connection
+    for each in _parents_ends:  # a fork has copies, which would keep it from seeing that the parent has gone
+        each.close()
     # A signal to the whole group is for the parent, which still needs its workers while it finishes.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(EOFError, OSError, MemoryError):  # the parent sees the connection close
-        setup, seconds, memory_bytes = _receive(connection)
+        sent: _Start = _receive(connection)
+        setup, seconds, memory_bytes = inherited or sent
         outcome = _attempt(setup)
         gc.freeze()  # or each full collection would walk the vocabularies and the rules
+        gc.enable()
         _, resident_at_start = _memory_in_use()
         _send(connection, (outcome, isinstance(outcome, _Fault | WhyflagError), resident_at_start))
         if memory_bytes:

@@ -64,6 +64,13 @@ class Tokens:
         return range(anchor, anchor + 1 + int(is_outside.argmax()) if is_outside.any() else len(self))
 
 
+@dataclass(frozen=True)
+class Words(Tokens):
+    """A custom detector's."""
+
+    ids: list[tuple[int, ...]] = field(default_factory=list)  # for each key
+
+
 class Tokenizer(Protocol):
     language: str  # of the documents that it reads
     version: int  # fixes how a document's words become tokens and features

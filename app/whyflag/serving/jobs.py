@@ -1,0 +1,44 @@
+"""What a worker process does for one text of a request."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from whyflag.errors import DeadlineError
+from whyflag.explain.analysis import Analysis, Subject
+from whyflag.explain.pipeline import Model, steps
+from whyflag.schema import Options
+from whyflag.serving.entries import packed, unpacked
+from whyflag.serving.worker import ask
+
+_REPORT_SECONDS = 0.25
+
+
+class Outcome(NamedTuple):
+    analysis: Analysis  # settled for the subject's origin
+    entry: bytes | None = None  # for the cache
+    seconds: dict[str, float] = {}  # by step
+
+
+def analysed(model: Model, *, subject: Subject, options: Options, deadline: float) -> Outcome:
+    """A slow text is reported after each step, so that what was found outlives a worker that is stopped."""
+    seconds: dict[str, float] = defaultdict(float)
+    started = since = time.monotonic()
+    with suppress(DeadlineError):  # from the main process's model
+        for step, (analysis,) in steps(model, [subject], options, deadline=deadline):
+            seconds[step] += time.monotonic() - since
+            since = time.monotonic()
+            if since > deadline:
+                break
+            if since - started > _REPORT_SECONDS and not analysis.is_whole:
+                ask(analysis.settled(model.knowledge, subject.origin))
+    entry = packed(analysis, model.knowledge, subject.origin)
+    return Outcome(analysis.settled(model.knowledge, subject.origin), entry, seconds)
+
+
+def restored(model: Model, *, entry: bytes, subject: Subject) -> Analysis | None:
+    """None if the entry is not one."""
+    with suppress(ValueError):
+        return unpacked(entry, model.knowledge, subject)
+    return None
