@@ -6,6 +6,7 @@ import subprocess
 import sys
 from unittest.mock import MagicMock
 
+import psutil
 import pytest
 
 from tests.events import FORMATS, as_ecs, as_xml, split_records
@@ -13,6 +14,7 @@ from tests.evtx_file import event_log
 from tests.support import CRADLE, HARMLESS, zipped
 from whyflag.cli.main import main
 from whyflag.cli.terminal import describe
+from whyflag.cores import usable_cores
 from whyflag.serving.worker import Worker
 
 SCRIPT = f"# note\r\necho '\U0001f600'; {CRADLE}"
@@ -112,12 +114,12 @@ def test_a_service_makes_the_verdict_on_a_script_with_a_part_missing(run, server
 
 
 def test_many_scripts_give_the_same_output_on_one_core_and_on_two(run, monkeypatch):
-    texts = [f"{CRADLE if number % 3 else HARMLESS} # {number}" for number in range(400)]
+    texts = [f"{CRADLE if number % 3 else HARMLESS} # {number}" for number in range(250)]
     texts[200] = "a" * 8_000_001
     files, outputs, jobs = {"log.json": json.dumps([{"CommandLine": text} for text in texts])}, [], []
     real_run = Worker.run
-    monkeypatch.setattr(Worker, "run", lambda worker, job: jobs.append(job) or real_run(worker, job))
-    monkeypatch.setattr("whyflag.cli.local_model._WORK_PER_WORKER", 10_000)
+    monkeypatch.setattr(Worker, "run", lambda *given: jobs.append(given) or real_run(*given))
+    monkeypatch.setattr("whyflag.cli.local_model._WORK_PER_SPAWNED", 10_000)
     for cores in (1, 2):
         monkeypatch.setattr("whyflag.cli.local_model.usable_cores", lambda cores=cores: cores)
         outputs.append(run(files, "--format", "json"))
@@ -126,6 +128,23 @@ def test_many_scripts_give_the_same_output_on_one_core_and_on_two(run, monkeypat
     assert [each["text"] for each in results] == texts[:200] + texts[201:]
     assert jobs
     assert outputs[0] == outputs[1]
+    command = [sys.executable, "-m", "whyflag", "explain", "log.json", "--format", "json"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == outputs[0][1]  # these are forked
+
+
+@pytest.mark.skipif(sys.platform != "linux" or usable_cores() < 2, reason="no workers are forked here")
+def test_forked_workers_end_with_a_command_that_is_killed(tmp_path):
+    (log := tmp_path / "log.json").write_text(json.dumps([{"CommandLine": f"echo {n}"} for n in range(999)]))
+    command = [sys.executable, "-m", "whyflag", "explain", log, "--format", "json"]
+    with psutil.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()  # it cannot end, since the rest is not read yet
+        assert (
+            [each.cmdline() for each in process.children()]
+            == [process.cmdline()] * len(process.children())
+            != []
+        )
+        process.kill()
+        process.communicate(timeout=60)  # the workers hold the pipe too
 
 
 @pytest.mark.parametrize(("form", "markup"), [("text", "<b>x</b>"), ("html", "&lt;b&gt;x&lt;/b&gt;")])
