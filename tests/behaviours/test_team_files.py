@@ -18,6 +18,7 @@ from whyflag.explain.analysis import Origin
 from whyflag.explain.explainer import Explainer
 from whyflag.schema import Context, Notice, Options
 from whyflag.serving.cache import cache_key
+from whyflag.serving.submission import submit
 from whyflag.settings import Settings
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -264,5 +265,5 @@ def test_the_cache_key_covers_the_rules_and_not_the_exceptions(knowing, tmp_path
     folder = sigma(tmp_path, ["a: [word]", "condition: a"])
     settings = [{"exceptions": FIXTURES / "exceptions-1.yaml"}, {}, {"rules_dir": FIXTURES / "rules-1"}]
     settings += [{"sigma_dir": folder}, {"sigma_dir": folder, "sigma_level": "low"}]
-    excepting, *keys = (cache_key(knowing(**each), b"text", Options()) for each in settings)
+    excepting, *keys = (cache_key(knowing(**each), submit("text", Options())) for each in settings)
     assert (len(set(keys)), excepting) == (len(keys), keys[0])

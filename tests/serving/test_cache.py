@@ -1,5 +1,6 @@
 import asyncio
 import hashlib
+import json
 import signal
 import zlib
 from contextlib import closing
@@ -10,7 +11,7 @@ import redis
 from fastapi.testclient import TestClient
 
 from load_tests.processes import redis_server, wait_until
-from tests.support import CRADLE, encoded_command, explainer_of, metric, program, random_bundle
+from tests.support import CRADLE, HARMLESS, encoded_command, explainer_of, metric, program, random_bundle
 from whyflag.api.app import create_app
 from whyflag.model.manifest import Thresholds
 from whyflag.schema import Options
@@ -18,6 +19,7 @@ from whyflag.serving import cache
 from whyflag.serving.cache import MemoryStore, cache_key
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.sealing import CacheKey, secret_of
+from whyflag.serving.submission import submit
 from whyflag.settings import Settings
 
 SCRIPT = "$password = 'hunter2'; " + encoded_command(CRADLE)
@@ -104,6 +106,19 @@ def test_a_corrupt_entry_is_a_miss_and_is_replaced(client, store, damage):
     assert metric(client, "whyflag_cache_errors_total") == 1
 
 
+def test_a_triage_has_the_highlights_of_what_it_flags_whatever_was_cached(client):
+    text = f'powershell -c "{HARMLESS}"'
+
+    def findings(parent):
+        record = {"EventID": 1, "CommandLine": text, "ParentImage": parent}
+        return client.post("/triage?name=log.json", content=json.dumps(record)).json()["findings"]
+
+    assert findings("explorer.exe") == []
+    assert metric(client, 'whyflag_stage_seconds_count{stage="rescore"}') == 0
+    (finding,) = findings("winword.exe")
+    assert finding["spans"] == client.post("/explain", json={"text": text}).json()["spans"] != []
+
+
 def test_a_full_redis_costs_only_the_caching(client, store):
     store.config_set("maxmemory", 1)
     assert [answer(client)[0], answer(client)[0]] == [False, False]
@@ -157,13 +172,13 @@ def test_the_key_covers_everything_that_changes_the_answer(monkeypatch):
         replace(bundle, manifest=bundle.manifest.model_copy(update={"checksums": {"a": "b"}}))
     )
     options = [{}, {"top_k": 3}, {"method": "on-manifold"}, {"norm_threshold": 0.2}, {"target": "negative"}]
-    keys = [cache_key(plain, b"a", Options(**each)) for each in options]
+    keys = [cache_key(plain, submit("a", Options(**each))) for each in options]
     keys += [
-        cache_key(plain, b"b", Options()),
-        *(cache_key(each, b"a", Options()) for each in (stricter, retrained)),
+        cache_key(plain, submit("b", Options())),
+        *(cache_key(each, submit("a", Options())) for each in (stricter, retrained)),
     ]
     monkeypatch.setattr(cache, "EXPLAINER_VERSION", cache.EXPLAINER_VERSION + 1)
-    assert len({*keys, cache_key(plain, b"a", Options())}) == len(keys) + 1
+    assert len({*keys, cache_key(plain, submit("a", Options()))}) == len(keys) + 1
 
 
 @pytest.mark.anyio

@@ -38,7 +38,9 @@ def parse_upload(
     asked: TriageOptions, boundary: str | None, intake: Intake, most: int, body: bytes
 ) -> Upload:
     files = [(asked.name, body)] if boundary is None else _files(boundary, body)
-    upload = Upload(intake, [], [])
+    upload, options = Upload(intake, [], []), asked.options()
+    if not FORMATS[asked.format].has_highlights:
+        options = options.model_copy(update={"top_k": 0})
     sources = [InputFile(name[:_LONGEST_NAME], partial(io.BytesIO, content)) for name, content in files]
     for script in upload.intake.distinct_scripts(sources, asked.input):
         if len(upload.scripts) == most:
@@ -47,7 +49,7 @@ def parse_upload(
             )
         upload.scripts.append(replace(script, originals=()))
         origin = Origin(script.context, script.file_sha256, script.missing)
-        upload.items.append(submit(script.text, asked.options(), origin=origin))
+        upload.items.append(submit(script.text, options, origin=origin, with_benign_spans=asked.with_benign))
     return upload
 
 

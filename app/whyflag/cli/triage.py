@@ -64,7 +64,8 @@ def _triage(arguments: argparse.Namespace) -> int:
             InputFile(name_of(path), partial(progress.reading, path), location_of(path)) for path in paths
         ]
         items = map(Item, intake.distinct_scripts(sources, arguments.input))
-        model = local_model(arguments.model, Options(), items, stack, with_benign_spans=arguments.with_benign)
+        options = Options() if FORMATS[arguments.format].has_highlights else Options(top_k=0)
+        model = local_model(arguments.model, options, items, stack, with_benign_spans=arguments.with_benign)
         ranking = Ranking(intake, model.positive_label, arguments.with_benign)
         for item in model.explained():
             assert item.result is not None

@@ -13,10 +13,10 @@ from redis.backoff import NoBackoff
 
 from whyflag.explain.assessment import EXPLAINER_VERSION
 from whyflag.explain.explainer import Explainer
-from whyflag.schema import Options
 from whyflag.serving.entries import ENTRY_FORMAT
 from whyflag.serving.metrics import Metrics
 from whyflag.serving.sealing import CacheKey
+from whyflag.serving.submission import Submission
 from whyflag.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -28,17 +28,20 @@ _REDIS_CONNECTIONS = 64
 _ENTRY_OVERHEAD = 500  # bytes of key and bookkeeping in the process
 
 
-def cache_key(explainer: Explainer, secret: bytes, options: Options) -> CacheKey:
+def cache_key(explainer: Explainer, submission: Submission) -> CacheKey:
     """Exceptions and contexts play no part, since they are applied afterwards."""
-    parts = [
+    knowledge, (context, _, missing) = explainer.knowledge, submission.origin
+    parts: list[object] = [
         ENTRY_FORMAT,
         EXPLAINER_VERSION,
         explainer.model.digest,
         explainer.thresholds and vars(explainer.thresholds),
-        explainer.knowledge and explainer.knowledge.rules_digest,
-        vars(options),
+        knowledge and knowledge.rules_digest,
+        vars(submission.options),
     ]
-    return CacheKey.derived(secret, repr(parts))
+    if not submission.with_benign_spans:  # then the context can decide whether it has any
+        parts += [knowledge and knowledge.circumstances(context), bool(missing)]
+    return CacheKey.derived(submission.secret, repr(parts))
 
 
 class Store(Protocol):

@@ -46,7 +46,11 @@ class Executor:
             return None
 
         job = partial(
-            analysed, subject=submission.subject, options=submission.options, deadline=self._deadline
+            analysed,
+            subject=submission.subject,
+            options=submission.options,
+            deadline=self._deadline,
+            with_benign_spans=submission.with_benign_spans,
         )
         turn = service.large_text.slot(self._caller) if submission.size == Size.LARGE else nullcontext()
         try:

@@ -21,12 +21,14 @@ class Outcome(NamedTuple):
     seconds: dict[str, float] = {}  # by step
 
 
-def analysed(model: Model, *, subject: Subject, options: Options, deadline: float) -> Outcome:
+def analysed(
+    model: Model, *, subject: Subject, options: Options, deadline: float, with_benign_spans: bool = True
+) -> Outcome:
     """A slow text is reported after each step, so that what was found outlives a worker that is stopped."""
     seconds: dict[str, float] = defaultdict(float)
     started = since = time.monotonic()
     with suppress(DeadlineError):  # from the main process's model
-        for step, (analysis,) in steps(model, [subject], options, deadline=deadline):
+        for step, (analysis,) in steps(model, [subject], options, with_benign_spans, deadline):
             seconds[step] += time.monotonic() - since
             since = time.monotonic()
             if since > deadline:

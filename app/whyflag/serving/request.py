@@ -58,7 +58,7 @@ def _slot(explainer: Explainer, item: Submission | WhyflagError) -> _Slot | Whyf
         explainer.check(item.options)
     except WhyflagError as error:
         return error
-    return _Slot(item, cache_key(explainer, item.secret, item.options))
+    return _Slot(item, cache_key(explainer, item))
 
 
 class _Request:

@@ -34,6 +34,7 @@ class Submission:
     options: Options
     origin: Origin = field(default_factory=Origin)
     with_text: bool = False
+    with_benign_spans: bool = True
     records: list[int] | None = None  # the log records that it came from
     id: str | int | None = None  # the caller's own
 

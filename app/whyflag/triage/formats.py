@@ -16,13 +16,14 @@ from whyflag.triage.timesketch_report import timesketch_report
 class Format(NamedTuple):
     pieces: Callable[[Case], Iterator[str]]
     media_type: str
+    has_highlights: bool = False  # if not, none are computed
 
 
 FORMATS: dict[FormatName, Format] = {
     "text": Format(text_report, "text/plain"),
-    "json": Format(json_report, "application/json"),
-    "html": Format(html_report, "text/html"),
+    "json": Format(json_report, "application/json", has_highlights=True),
+    "html": Format(html_report, "text/html", has_highlights=True),
     "csv": Format(csv_report, "text/csv"),
     "timesketch": Format(timesketch_report, "text/csv"),
-    "sarif": Format(sarif_report, "application/sarif+json"),
+    "sarif": Format(sarif_report, "application/sarif+json", has_highlights=True),
 }

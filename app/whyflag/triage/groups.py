@@ -15,6 +15,7 @@ _CHANGING = re.compile(
       | \d++""",
     re.VERBOSE,
 )
+_OF_HIGHLIGHTS = ("no_evidence", "nothing_passed", "spans_skipped", "evidence_skipped")
 _SERVER = re.compile(r"(?:[^:/\\]*+://|\\\\)?+[^/\\?#]*+")
 
 
@@ -23,11 +24,12 @@ def likeness(text: str, result: Explanation) -> bytes:
     texts = [(None, text), *((number, each.text) for number, each in enumerate(result.layers))]
     addresses = [each.value for each in result.indicators]
     addresses += [e.value for e in result.other_indicators if e.kind in ("domain", "endpoint", "share")]
+    warnings = [each for each in result.warnings if each.code not in _OF_HIGHLIGHTS]
     parts = (
         result.verdict,
         sorted((each.id, each.severity) for each in result.behaviours),
         sorted(each.id for each in result.exceptions),
-        sorted(each.message if each.code == "missing_parts" else each.code for each in result.warnings),
+        sorted(each.message if each.code == "missing_parts" else each.code for each in warnings),
         sorted({found[0].lower() for each in addresses if (found := _SERVER.match(each))}),
         sorted(each.value for each in result.other_indicators if each.kind == "executable"),
         [_shape(own, [each for each in result.layers if each.parent == number]) for number, own in texts],
