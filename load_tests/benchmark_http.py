@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from whyflag.schema import MAX_TEXT_CHARACTERS
 Ways = Mapping[str, Callable[[str], Any]]  # each gives a text's answer, as JSON has it
 
 _EARLIER = ", earlier release"
+_TURNS = 3
 _SKIPS = {"deadline", "time_limit", "memory_limit", "spans_skipped", "evidence_skipped"}
 
 
@@ -38,13 +40,16 @@ def _over_http(connection: Connection, text: str) -> Any:
 def one_request(ways: Ways, texts: list[str]) -> None:
     """Every way gets each text in turn, so that a change in the machine's speed falls on all alike."""
     fixed = yardstick()
-    times = median_over({**ways, "HTTP, cached": ways["HTTP"], "yardstick": lambda _: fixed()}, texts)
+    times = median_over(
+        {"HTTP": ways["HTTP"], "HTTP, cached": ways["HTTP"], **ways, "yardstick": lambda _: fixed()}, texts
+    )
     print("One script, and its time over that of HTTP")
     for name, seconds in times.items():
         report(name, seconds, times["HTTP"])
     for name in ways:
         if earlier := times.get(name + _EARLIER):
-            report(f"{name}, over the earlier release", times[name], earlier)
+            print(f"{name} is {earlier / times[name]:.2f} times as fast as in the earlier release")
+    print(f"A repeat is {times['HTTP'] / times['HTTP, cached']:.1f} times as fast as a new script")
 
 
 def scaling(ways: Ways, texts: list[str], largest: int) -> None:
@@ -73,12 +78,24 @@ def _timed(explain: Callable[[str], Any], texts: list[str]) -> tuple[float, set[
     return time.perf_counter() - started, codes & _SKIPS
 
 
-def throughput(server: Server, seconds: float) -> None:
-    for clients in (1, 32):
-        with traffic(server, clients) as tally:
+def throughput(servers: Mapping[str, Server], texts: list[str], seconds: float) -> None:
+    """Eight clients send the same new scripts to each server, in three turns."""
+    answered, peaks = dict.fromkeys(servers, 0), dict.fromkeys(servers, 0.0)
+    waiting = {name: cycle(texts).__next__ for name in servers}
+    for name, server in [*servers.items()] * _TURNS:
+        new = partial(_next_distinct, waiting[name])
+        with traffic(server, 8, new, outcome=lambda _, status, answer: str(status)) as tally:
             time.sleep(seconds)
-            answered = tally.outcomes.count("miss")
-        print(f"{clients} client(s): {answered / seconds:.0f} a second, {tally.counts}")
+            answered[name] += tally.outcomes.count("200")
+            peaks[name] = max(peaks[name], server.resident_megabytes())
+    print("Eight clients")
+    for name, count in answered.items():
+        rate = f"{count / (_TURNS * seconds):.0f} a second, {count / max(1, min(answered.values())):.2f}x"
+        print(f"{name:<52}{rate}; {peaks[name]:.0f} MB resident")
+
+
+def _next_distinct(text: Callable[[], str]) -> str:
+    return distinct(text())
 
 
 def beside_large(server: Server, seconds: float) -> None:
@@ -105,19 +122,22 @@ def main() -> None:
     print(hardware())
     started = time.perf_counter()
     with ExitStack() as stack:
-        server = stack.enter_context(whyflag_server(threads=1))
+        server = stack.enter_context(whyflag_server())
         print(f"ready after {time.perf_counter() - started:.1f} s")
         ways: dict[str, Callable[[str], Any]] = {
             "HTTP": partial(_over_http, Connection(server)),
             "library": stack.enter_context(library_process()),
         }
+        servers = {"HTTP": server}
         if arguments.beside:
-            earlier = stack.enter_context(whyflag_server(checkout=arguments.beside, threads=1))
+            earlier = servers["HTTP" + _EARLIER] = stack.enter_context(
+                whyflag_server(checkout=arguments.beside)
+            )
             ways["HTTP" + _EARLIER] = partial(_over_http, Connection(earlier))
             ways["library" + _EARLIER] = stack.enter_context(library_process(arguments.beside))
         one_request(ways, scripts_of_4_kb(arguments.data, min(100, int(13 * seconds) + 1)))
+        throughput(servers, scripts_of_4_kb(arguments.data, 300), seconds)
         scaling(ways, scripts_of_4_kb(arguments.data, 2000), arguments.largest)
-        throughput(server, seconds)
         beside_large(server, seconds)
 
 

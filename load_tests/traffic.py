@@ -66,32 +66,6 @@ class Tally:
         return sorted(self.seconds)[int(share * (len(self.seconds) - 1))]
 
 
-@contextmanager
-def traffic(
-    server: Server, clients: int, text: Callable[[], str] = distinct, pause: float = 0, key: str | None = None
-) -> Iterator[Tally]:
-    """Runs for as long as the block does. Every text must be a malicious one."""
-    tally, stopped = Tally(), threading.Event()
-
-    def client() -> None:
-        connection = Connection(server, key)
-        while not stopped.wait(pause):
-            sent, started = text(), time.perf_counter()
-            status, answer = connection.explain(sent)
-            tally.seconds.append(time.perf_counter() - started)
-            tally.outcomes.append(outcome_of(sent, status, answer))
-
-    threads = [threading.Thread(target=client) for _ in range(clients)]
-    for thread in threads:
-        thread.start()
-    try:
-        yield tally
-    finally:
-        stopped.set()
-        for thread in threads:
-            thread.join()
-
-
 def outcome_of(text: str, status: int, answer: Any) -> str:
     if status != 200:
         return str(status)
@@ -103,3 +77,34 @@ def outcome_of(text: str, status: int, answer: Any) -> str:
     ):
         return "wrong"
     return "hit" if answer["cached"] else "miss"
+
+
+@contextmanager
+def traffic(
+    server: Server,
+    clients: int,
+    text: Callable[[], str] = distinct,
+    pause: float = 0,
+    key: str | None = None,
+    outcome: Callable[[str, int, Any], str] = outcome_of,
+) -> Iterator[Tally]:
+    """Runs for as long as the block does. By default, every text must be a malicious one."""
+    tally, stopped = Tally(), threading.Event()
+
+    def client() -> None:
+        connection = Connection(server, key)
+        while not stopped.wait(pause):
+            sent, started = text(), time.perf_counter()
+            status, answer = connection.explain(sent)
+            tally.seconds.append(time.perf_counter() - started)
+            tally.outcomes.append(outcome(sent, status, answer))
+
+    threads = [threading.Thread(target=client) for _ in range(clients)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield tally
+    finally:
+        stopped.set()
+        for thread in threads:
+            thread.join()
