@@ -23,26 +23,31 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab(server):
+    """One for all the tests, since a new one takes longer than most of them. With what went wrong in it."""
     chromium = program("chromium")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, server):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        page, problems = context.new_page(), []
+        page, problems = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
         page.on("pageerror", problems.append)
         page.on(
             "console", lambda message: "Content Security" in message.text and problems.append(message.text)
         )
         page.on("request", lambda request: request.url.startswith(server.url) or problems.append(request.url))
-        page.goto(server.url)
-        expect(page.locator("#method")).to_have_value("consensus")
-        page.fill("#key", "new-key")
-        yield page
-        assert problems == []
+        yield page, problems
+
+
+@pytest.fixture
+def page(tab, server):
+    page, problems = tab
+    problems.clear()
+    page.goto(server.url)
+    expect(page.locator("#method")).to_have_value("consensus")
+    page.fill("#key", "new-key")
+    yield page
+    page.unroute_all(behavior="ignoreErrors")
+    page.evaluate("localStorage.clear(); history.replaceState(null, '')")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    assert problems == []
 
 
 def paste(page, text, verdict="malicious"):
@@ -204,8 +209,16 @@ def test_a_choice_changed_during_a_request_is_the_one_answered(page):
     expect(page.locator("#verdict")).to_have_text("malicious")
 
 
+HURRY = """() => {
+    const [later, timeout] = [setTimeout, AbortSignal.timeout];
+    window.setTimeout = (act, milliseconds) => later(act, milliseconds / 10);
+    AbortSignal.timeout = (milliseconds) => timeout.call(AbortSignal, milliseconds / 10);
+}"""
+
+
 @pytest.mark.parametrize(("is_frozen", "cause"), [(True, "stopped answering"), (False, "Nothing answers at")])
 def test_a_frozen_or_stopped_service_is_named(page, is_frozen, cause):
+    page.evaluate(HURRY)
     page.route(re.compile("/triage|/healthz"), lambda route: None if is_frozen else route.abort())
     page.fill("#text", CRADLE)
     page.click("#submit")
@@ -353,7 +366,7 @@ def test_each_dropped_file_names_itself_and_its_own_missing_parts(page):
     expect(page.locator("#findings li", has_text="b.xml")).to_contain_text("Of 2 parts, missing: 1.")
 
 
-FILLER = f"Write-Host '{'all is well ' * 32}'"  # long, and quick to read
+FILLER = f"<# {'all is well ' * 33}#>"  # long, and quick to read
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list
     found = list(_uncalled_functions(document, deeds, only_defines))
     if document.unread or any(map(_may_hide_address, deeds)):
         found += _mentioned_addresses(document, deeds)
-    if is_thin and (document.unread or (not deeds and is_long)):
+    is_hidden = any(each.is_hidden for each in document.layers)
+    if (not is_telling and document.unread) or (is_thin and is_hidden) or (not deeds and is_long):
         found += _telling_words(document, deeds)
     if is_thin and is_long and document.language in SCRIPT_LANGUAGES:
         said = _said(deeds)
@@ -80,6 +81,7 @@ def _mentioned_addresses(document: Document, deeds: Sequence[Deed]) -> Iterator[
 
 def _telling_words(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
     said, left = _said(deeds).lower(), _LONGEST_CODE
+    said += " ".join(each.action.name for each in deeds if each.action)
     said += " powershell - powershell.exe" * (document.language == "powershell")
     said += " 4d5a9 tvqqaam" * any("sha256" in each.values for each in deeds)
     for layer, code in document.code.items():

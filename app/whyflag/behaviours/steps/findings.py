@@ -39,8 +39,8 @@ def add_behaviour(
     elif not numbers:
         return Deed(position_of(document, place), place, behaviours=[behaviour], headings=[behaviour])
     elif not any(_tells(each, behaviour) for each in phrased):
-        numbers = _where_named(_surest(document, found, numbers), deeds)
-        if all(each in deeds and _writes_script(deeds[each]) for each in numbers):
+        numbers = _where_named(_surest(document, found, numbers, deeds), deeds)
+        if all(_writes_script(deeds.get(e)) and _is_given_text(document.actions[e]) for e in numbers):
             writer = deeds[numbers[0]]
             held = Deed(writer.position + 0.5, writer.place, behaviours=[behaviour], headings=[behaviour])
             held.holder, held.handed_to = writer, "is written to a script file"
@@ -49,11 +49,12 @@ def add_behaviour(
     return None
 
 
-def _writes_script(deed: Deed) -> bool:
+def _writes_script(deed: Deed | None) -> bool:
     """Whether a rule on words can have found them in the script's text, and not in its path."""
+    if not deed or deed.role != "writes" or "source" in deed.values:
+        return False
     path = deed.values.get("path", "")
-    is_script = deed.role == "writes" and bool(language_of_file(path)) and not _SPECIAL_PLACE.search(path)
-    return is_script and deed.action is not None and _is_given_text(deed.action)
+    return bool(language_of_file(path)) and not _SPECIAL_PLACE.search(path)
 
 
 def _tells(deed: Deed, behaviour: Behaviour) -> bool:
@@ -80,15 +81,16 @@ def _overlap(one: Place, other: Place) -> bool:
     return one.layer == other.layer and one.start < other.end and other.start < one.end
 
 
-def _surest(document: Document, found: Found, numbers: Sequence[int]) -> list[int]:
+def _surest(document: Document, found: Found, numbers: Sequence[int], deeds: Mapping[int, Deed]) -> list[int]:
     """The actions that are seen to run, if there are any."""
 
-    def doubt(action: Action) -> tuple[bool, ...]:
+    def doubt(number: int) -> tuple[bool, ...]:
+        action = document.actions[number]
         is_other_mood = bool(action.handed_to) != bool(found.behaviour.may_run)
-        is_vague = action.name == "cmd" or _is_given_text(action)
+        is_vague = action.name == "cmd" or _is_given_text(action) or _writes_script(deeds.get(number))
         return is_other_mood, action.kind == "function", not action.is_reached, is_vague
 
-    doubts = [doubt(document.actions[each]) for each in numbers]
+    doubts = [doubt(each) for each in numbers]
     least = min(doubts)
     return [number for number, each in zip(numbers, doubts, strict=True) if each == least]
 

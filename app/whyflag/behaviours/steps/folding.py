@@ -17,7 +17,9 @@ _RUNNABLE = re.compile(r"\.(?:exe|dll|scr|ps1|bat|cmd|vb[se]|jse?|hta|lnk)\Z", r
 def folded(deeds: Iterable[Deed]) -> list[Draft]:
     ordered = sorted(deeds, key=lambda each: each.position)
     told = [each for each in ordered if not _is_trivial(each)]
-    told = told or [each for each in ordered if each.role == "runs"] or [e for e in ordered if e.headings]
+    if not any(each.action for each in told):  # then even that text is run is news
+        told = [each for each in ordered if each.role == "runs" or not _is_trivial(each)]
+    told = told or [each for each in ordered if each.headings]
     if len(told) < 2:
         return [Draft(told)] if told else []
     drafts = _joined(_distinct(told), _repeat)
