@@ -109,10 +109,9 @@ class Condition(BaseModel):
 
     def places(self, scene: Scene) -> list[Place]:
         """Where it holds. None at all means that it does not."""
-        if any(map(scene.vocabulary.anchors.isdisjoint, self._needs)):
-            return []
         if (found := scene.matched.get(self.as_written)) is None:
-            found = scene.matched[self.as_written] = self._related_places(scene)
+            is_ruled_out = any(map(scene.vocabulary.anchors.isdisjoint, self._needs))
+            found = scene.matched[self.as_written] = [] if is_ruled_out else self._related_places(scene)
         return found
 
     def _related_places(self, scene: Scene) -> list[Place]:

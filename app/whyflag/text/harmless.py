@@ -2,7 +2,8 @@
 
 import re
 from enum import Enum, auto
-from functools import lru_cache
+
+from whyflag.text.memo import remembered
 
 
 class Use(Enum):
@@ -62,11 +63,12 @@ _LOG_ENDING = re.compile(r"\.(?:log|txt|csv|md|json|html)\Z", re.IGNORECASE)
 _LOG_VARIABLE = re.compile(r"(?:\$\{|%)[\w:]*(?:log(?!on|in|off|out)|report)\w*[}%]\Z", re.IGNORECASE)
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def use_by(name: str) -> Use:
     return next((use for use, pattern in _PATTERNS.items() if pattern.fullmatch(name)), Use.UNKNOWN)
 
 
+@remembered
 def is_passive(name: str) -> bool:
     """Whether its arguments say nothing about what it does."""
     if name in _CARRIERS:

@@ -4,8 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import count
+from itertools import accumulate, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from whyflag.limits import MAX_DISTINCT_WORDS, MAX_TOKENS
 from whyflag.schema import Notice
 from whyflag.text.document import SUBMITTED, Document
+from whyflag.text.memo import remembered
 from whyflag.text.tokens import Tokens
 
 TOKEN_LIMIT = Notice(
@@ -40,7 +40,7 @@ def readable(keys: Sequence[str]) -> NDArray[np.bool_]:
     return np.fromiter(map(_is_readable, keys), bool, len(keys))
 
 
-@lru_cache(maxsize=10_000)
+@remembered
 def _is_readable(key: str) -> bool:
     return key not in _MARKUP and _LETTER_OR_DIGIT.search(key) is not None
 
@@ -84,15 +84,14 @@ class _Builder:
             # The limits are checked between splits, so the last split may pass the one on words.
             most = min(_TOKENS_PER_SPLIT, MAX_TOKENS - len(self._index))
             parts = self._pattern.split(text, most)  # gap, token, gap, ..., token, the rest
-            ends = np.fromiter(map(len, parts), np.int32, len(parts)).cumsum(dtype=np.int32) + offset
-            index = np.fromiter(map(self._spellings.__getitem__, parts[1::2]), np.int32, len(parts) // 2)
-            self._index.frombytes(index.tobytes())
-            self._starts.frombytes(ends[:-1:2].tobytes())
-            self._ends.frombytes(ends[1::2].tobytes())
-            self._layer.extend(array("i", [layer]) * len(index))
-            if len(index) < most:
+            ends = array("i", accumulate(map(len, parts), initial=offset))
+            self._index.extend(map(self._spellings.__getitem__, parts[1::2]))
+            self._starts += ends[1:-1:2]
+            self._ends += ends[2::2]
+            self._layer += array("i", [layer]) * (len(parts) // 2)
+            if len(parts) // 2 < most:
                 return
-            text, offset = parts[-1], int(ends[-2])
+            text, offset = parts[-1], ends[-2]
         if self._pattern.search(text):
             raise _FullError
 

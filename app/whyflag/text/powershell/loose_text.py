@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
+from whyflag.text.memo import remembered
 from whyflag.text.recognition.commands import VERBS
 from whyflag.text.windows.programs import PROGRAMS
 
@@ -40,9 +41,10 @@ def is_phrase(text: str) -> bool:
     return _PHRASE.search(text) is not None
 
 
+@remembered
 def is_command(text: str) -> bool:
     """Whether it is a program with arguments."""
-    return bool(_OPENS_WITH_PROGRAM.match(text)) and is_phrase(text) and not is_program(text)
+    return is_phrase(text) and bool(_OPENS_WITH_PROGRAM.match(text)) and not is_program(text)
 
 
 def is_table(text: str) -> bool:
@@ -50,6 +52,7 @@ def is_table(text: str) -> bool:
     return _TABLE.match(text) is not None
 
 
+@remembered
 def may_be_code(text: str) -> bool:
     if not _WORD.search(text):
         return False
@@ -85,6 +88,7 @@ def commands_in_other_text(text: str) -> Iterator[str]:
                     yield from command_lines_in([piece, *rest], is_ordered=True)
 
 
+@remembered
 def is_program(word: str) -> bool:
     return len(word) <= _LONGEST_WORD and _PROGRAM.fullmatch(word) is not None
 

@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
+from whyflag.text.memo import remembered
 from whyflag.text.windows.programs import PROGRAMS
 
 _PLAIN_PROGRAMS = [each for each in PROGRAMS.split("|") if each.isalnum()]
@@ -161,6 +162,7 @@ DOWNLOADS = {
 }
 
 
+@remembered
 def program_name(written: str) -> str:
     """Without its folder, module or `.exe`, and in full if it can only be one of Windows' programs."""
     name = written.lower().replace("/", "\\").rpartition("\\")[2]

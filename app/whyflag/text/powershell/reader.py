@@ -75,7 +75,7 @@ def _analyse_root(root: Source, trace: Trace) -> Recognised:
 
 def _add_notices(document: Document, trace: Trace) -> None:
     lists = {"external-if-called": document.warnings, "downloaded": document.downloaded}
-    for kind in get_args(ProblemKind):
+    for kind in get_args(ProblemKind) if trace.problems else ():
         problems = islice((each for each in trace.problems if each.kind == kind), _MOST_PROBLEMS)
         lists.get(kind, document.unread).extend(
             dict.fromkeys(notices.of_problem(document, each) for each in problems)

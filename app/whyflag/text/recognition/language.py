@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from whyflag.text.memo import remembered
 from whyflag.text.recognition import foreign_signs as foreign, windows_signs as windows
 from whyflag.text.recognition.commands import PORTABLE_PROGRAMS, SHARED_ALIASES
 from whyflag.text.recognition.foreign_signs import Sign
@@ -44,7 +46,7 @@ _PLAIN_BYTES = re.compile(rb"[\t\n\r -~]*+")
 class Recognised(NamedTuple):
     language: str  # one of WINDOWS_LANGUAGES, another by its usual name, or "unknown"
     command_line_length: int  # how much of the text's start Windows or cmd splits
-    foreign: list[tuple[str, int]]  # where each other language first shows in a Windows text
+    foreign: Sequence[tuple[str, int]]  # where each other language first shows in a Windows text
     may_be_batch: bool = False  # it is taken for PowerShell, but cmd could run it too
 
 
@@ -64,6 +66,7 @@ class _Text(NamedTuple):
         return "\n" not in self.whole.strip()
 
 
+@remembered
 def recognise(text: str) -> Recognised:
     """The first sure sign decides the language. Later signs of another make the text a mixed one."""
     whole = f"\n{plain(text)}\n"

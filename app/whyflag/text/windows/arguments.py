@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 # Backslashes are special only before a quote. Inside quotes, two quotes make one.
-_PIECE = re.compile(r'(?P<slashes>\\++)(?P<quote>")?|""?|[ \t]++|[\r\n]|[^\\" \t\r\n]++')
+_PIECE = re.compile(r'(?:[^\\" \t\r\n]++|\\++(?!"))++|(?P<slashes>\\++)"|""?|[ \t]++|[\r\n]')
 
 
 class Argument(NamedTuple):
@@ -28,7 +28,7 @@ def split_arguments(line: str, position: int = 0) -> Iterator[Argument]:
             pieces, start = [], None
             continue
         start = piece.start() if start is None else start
-        if piece["quote"]:
+        if piece["slashes"]:
             pairs, is_escaped = divmod(len(piece["slashes"]), 2)
             pieces.append("\\" * pairs + '"' * is_escaped)
             is_quoted ^= not is_escaped

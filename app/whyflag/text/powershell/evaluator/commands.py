@@ -31,6 +31,10 @@ _CAPTURES = {f"{kind}variable" for kind in ("out", "error", "warning", "informat
     "wv",
     "iv",
 }
+_POSITIONS = {
+    name: [each for each, is_switch in parameters.items() if not is_switch]
+    for name, parameters in PARAMETERS.items()
+}
 _LONGEST_NAME = 1000
 _LONGEST_CHAIN = 100  # of aliases
 
@@ -102,32 +106,34 @@ def _call_by_name(
         _bind(call, arguments, _declared(function))
         note(machine, "command", name, call, is_followed=True)
         return _call_own_function(machine, name, function, call)
-    _bind(call, arguments, parameters := PARAMETERS.get(name, {}))
-    positions = [each for each, is_switch in parameters.items() if not is_switch]
+    _bind(call, arguments, PARAMETERS.get(name, {}))
+    positions = _POSITIONS.get(name, [])
     note(machine, "command", name, call, unknown_name, positions=positions)
     if cmdlet := CMDLETS.get(name):
         try:
             return cmdlet(machine, call, call.by_name(positions))
         except FAILURES:
             pass
-    blocks = []
+    blocks, outputs = [], []
     for node, value in arguments:
-        machine.record_bytes(node, value)
-        if isinstance(value, ScriptBlock):
+        if type(value) is bytearray:
+            machine.record_bytes(node, value)
+        elif isinstance(value, ScriptBlock):
             blocks.append(value)
-    given: Value = next((value for key, value in call.named.items() if key.startswith("arg")), [])
-    item = call.piped[0] if call.piped and len(call.piped) == 1 else unknown_from([call.piped])
-    outputs = [
-        each for block in blocks for each in invoke_perhaps(machine, block, list(items_of(given)), item)
-    ]
+    if blocks:
+        given: Value = next((value for key, value in call.named.items() if key.startswith("arg")), [])
+        item = call.piped[0] if call.piped and len(call.piped) == 1 else unknown_from([call.piped])
+        outputs = [
+            each for block in blocks for each in invoke_perhaps(machine, block, list(items_of(given)), item)
+        ]
     result = run_program(
         machine, written, [each for each in call.words if not isinstance(each, ScriptBlock)], call
     )
     if use_by(name) is Use.SHOWS:
         machine.uses.settle(outputs)
     # Its output is no more obscure for its arguments being so. But it may decode what is piped into it.
-    piped = call.piped or [None]
-    result.is_obscure = type(piped[0]) is str or unknown_from([piped]).is_obscure
+    piped = call.piped or []
+    result.is_obscure = bool(piped) and (type(piped[0]) is str or unknown_from([piped]).is_obscure)
     result.carried += tuple(outputs)
     return [result]
 

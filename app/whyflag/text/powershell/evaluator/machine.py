@@ -31,6 +31,7 @@ Output = list[Value]
 
 DEEPEST = 90  # of expressions and calls in progress; each takes several of Python's 1,000 frames
 
+_ARRAYS = (list, bytearray)
 _SHORTEST_RESULT = 3
 _FEWEST_BYTES = 16
 
@@ -164,7 +165,7 @@ class Machine:
             return
         value = self.evaluate(statement)
         if type(statement) is not n.Assignment and type(statement) is not n.Increment:
-            if isinstance(value, list | bytearray):
+            if isinstance(value, _ARRAYS):
                 value = value if self.attempt(self.allowance.take_steps, len(value) // 16) is None else CUT
             emit(value, output)
 
@@ -195,7 +196,7 @@ class Machine:
     def text_of(self, value: Value) -> str | Unknown:
         if type(value) is str or type(value) is Unknown:
             return value
-        separator = self.variables.get("ofs") if isinstance(value, list | bytearray) else UNSET
+        separator = self.variables.get("ofs") if isinstance(value, _ARRAYS) else UNSET
         return self.joined(" " if separator is UNSET else separator, value)
 
     def joined(self, separator: Value, value: Value) -> str | Unknown:
@@ -265,7 +266,7 @@ def collected(output: Output) -> Value:
 
 
 def emit(value: Value, output: Output) -> None:
-    if isinstance(value, list | bytearray):
+    if isinstance(value, _ARRAYS):
         output += value
     elif value is not None:
         output.append(value)

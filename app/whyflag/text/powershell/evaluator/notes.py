@@ -48,13 +48,12 @@ def note(
     machine.allowance.steps -= _STEPS_PER_ACTION
     given = call.words or call.positional
     source = unknown_from([target, call.piped, *given])
-    arguments = tuple([_argument(machine, each) for each in given])
+    arguments = tuple([_argument(machine, each) for each in given]) if given else ()
     named = call.by_name(positions) if positions else call.named
-    parameters = tuple(
-        [(key, "" if each is True else _argument(machine, each)) for key, each in named.items()]
-    )
+    parameters = [(key, "" if each is True else _argument(machine, each)) for key, each in named.items()]
+    node = call.node
     action = Action(
-        kind, name, call.node.start, call.node.end, arguments, parameters, source.origins, source.actions
+        kind, name, node.start, node.end, arguments, tuple(parameters), source.origins, source.actions
     )
     action.is_passive = is_followed or is_passive(name)
     action.is_reached = not machine.progress.is_past_the_end
@@ -115,7 +114,7 @@ def result_of(machine: Machine, call: Call, target: Value = None, *, obscures: b
         use = Use.SHOWS
     elif use is Use.UNKNOWN and _is_container(target):
         use = Use.PASSES  # no method of these runs anything
-    given, site = call.words or call.positional, machine.site(call.node)
+    given = call.words or call.positional
     result = unknown_from([target, call.piped, *given], obscures)
     result = Unknown(
         ANYTHING, result.is_obscure, action.origins | {action.name}, (call.action,), result.carried
@@ -126,21 +125,24 @@ def result_of(machine: Machine, call: Call, target: Value = None, *, obscures: b
         if len(given) > 1:
             result.carried += (words_of(given),)
         return result
+    if use is Use.SHOWS or use is Use.SEARCHES:
+        machine.uses.settle(target, call.piped, *given)
+        result.carried = unknown_from([target, call.piped]).carried if use is Use.SEARCHES else ()
+        return result
+    site = machine.site(call.node)
     handed_to = f"is given to {action.name[:_LONGEST_NAME].rstrip('.' + UNKNOWN_PART) or 'something unknown'}"
     contents = ["".join(each.pieces) for each in machine.trace.files.named_by(action) if each.pieces]
-    if use is not Use.UNKNOWN:
+    if use is Use.NAMES:
         machine.uses.settle(target, call.piped, *given)
-        if use is Use.NAMES:
-            machine.uses.hand_over(
-                [each for each in given if type(each) is str and is_command(each)], site, handed_to
-            )
-            result.carried += tuple(contents)
-        else:
-            result.carried = unknown_from([target, call.piped]).carried if use is Use.SEARCHES else ()
+        machine.uses.hand_over(
+            [each for each in given if type(each) is str and is_command(each)], site, handed_to
+        )
+        result.carried += tuple(contents)
         return result
     if action.origins >= CUT.origins:
         machine.report("too-complex", call.node)
-    machine.uses.hand_over(contents, site, f"is in a file that {handed_to}")
+    if contents:
+        machine.uses.hand_over(contents, site, f"is in a file that {handed_to}")
     machine.uses.hand_over([call.piped, *given, None if type(target) is Unknown else target], site, handed_to)
     words = words_of(given)
     if action.kind == "command":
@@ -166,10 +168,14 @@ def shown(value: Value, depth: int = 0) -> str:
     if type(value) is str:
         return value
     if type(value) is Unknown:
-        known = " ".join(each for each in value.texts if each != HOLE) or HOLE
+        known = (
+            HOLE
+            if value.texts == ANYTHING
+            else " ".join([each for each in value.texts if each != HOLE]) or HOLE
+        )
         if known[0] == HOLE:
-            usual = min((each for each in value.origins if each.startswith("$")), default="")
-            known = (usual or (f"${{{value.label}}}" if value.label else HOLE)) + known[1:]
+            usual = [each for each in value.origins if each[:1] == "$"]
+            known = (min(usual) if usual else f"${{{value.label}}}" if value.label else HOLE) + known[1:]
         return known.replace(HOLE, UNKNOWN_PART)
     if isinstance(value, list | dict) and depth < 2:
         items = value if isinstance(value, list) else [each for pair in value.items() for each in pair]
@@ -186,7 +192,9 @@ def _sure_forms(given: Sequence[Value], arguments: Sequence[str]) -> tuple[tuple
     """Rules see all that a value may be, and any usual folder that it comes from. A reader must not."""
     forms: dict[str, str] = {}
     for value, argument in zip(given, arguments, strict=True):
-        for each in few_items(value) if len(argument) <= _LONG else ():
+        if type(value) is str or len(argument) > _LONG:
+            continue
+        for each in few_items(value):
             if type(each) is Unknown and (guess := shown(each)) != (sure := _sure_form(each)):
                 forms[argument] = forms.get(argument, argument).replace(guess, sure, 1)
     return tuple(forms.items())
@@ -207,6 +215,8 @@ def _sure_form(value: Unknown) -> str:
 
 
 def _argument(machine: Machine, value: Value) -> str:
+    if type(value) is str and len(value) <= _LONG:
+        return value
     if type(value) in (list, dict) and not machine.allowance.take_argument(_size(value)):
         return UNKNOWN_PART
     text = shown(value)

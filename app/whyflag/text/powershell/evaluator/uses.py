@@ -64,7 +64,8 @@ class Uses:
         for each in _parts(values, self._seen_handed):
             if type(each) is str:
                 made_at = self._waiting.pop(each, None) or self._written_at.get(each, site)
-                self._handed.setdefault(each, Loose(each, made_at, handed_to))
+                if each not in self._handed:
+                    self._handed[each] = Loose(each, made_at, handed_to)
             elif type(each) is bytearray:
                 if text := as_text(bytes(each)):
                     self._handed.setdefault(text, Loose(text, site, handed_to))

@@ -153,7 +153,7 @@ def _with_texts(texts: list[str], parts: Sequence[Value], is_whole: bool) -> Unk
 
 
 def _fewer(texts: list[str]) -> list[str]:
-    texts = list(dict.fromkeys(texts))
+    texts = list(dict.fromkeys(texts)) if len(texts) > 1 else texts
     if sum(map(len, texts)) > _LONGEST_PARTIAL_TEXT:
         return [HOLE]
     return texts if len(texts) <= _MOST_TEXTS else [commonprefix(texts) + HOLE]  # noqa: RUF071

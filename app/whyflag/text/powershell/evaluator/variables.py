@@ -13,6 +13,7 @@ UNSET = Unknown(
 )  # PowerShell would give null, but a log may lack the code that set the variable
 
 _STEPS_PER_CHANGE = 4
+_ENVIRONMENT = [name for name in VARIABLES if name.startswith("env:")]
 
 Scope = dict[str, Value]
 
@@ -30,7 +31,7 @@ class Variables:
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
         self.scopes: list[Scope] = [dict(VARIABLES)]
-        self._environment = {name for name in VARIABLES if name.startswith("env:")}
+        self._environment = set(_ENVIRONMENT)
         self.version = 0  # rises when a known value changes. A loop that leaves it alone is endless
         self.growth = 0  # rises when a known text or array gets longer or is filled, as in a decoder
         self._before: Changes | None = None

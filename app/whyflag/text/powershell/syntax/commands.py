@@ -4,15 +4,14 @@ import re
 from abc import ABC
 
 from whyflag.text.powershell.syntax import literals, nodes as n
-from whyflag.text.powershell.syntax.expressions import ExpressionParser
+from whyflag.text.powershell.syntax.expressions import COMMA, ExpressionParser
 from whyflag.text.windows.arguments import split_arguments
 
 _STARTS_EXPRESSION = re.compile(rf"""[-$(\[@'"{{+,!]|(?i:{literals.NUMBER.pattern})(?!\.[a-zA-Z])""")
 _CALL_OPERATOR = re.compile(r"""(&|\.(?=[\s($'"{]))\s*+""")
 _ASSIGNMENT = re.compile(r"[^\S\r\n]*+([-+*/%]?|\?\?)=\s*+")
 _PIPE = re.compile(r"\s*+\|(?!\|)\s*+")
-_BLANKS = re.compile(r"[^\S\r\n]*+")
-_COMMA = re.compile(r"[^\S\r\n]*+,\s*+")
+_NEXT_ARGUMENT = re.compile(r"[^\S\r\n]*+(?=([^|;)}&\r\n]))")
 _REDIRECTION = re.compile(r"[^\S\r\n]*+([1-6*]?)(>>?)(&[12])?[^\S\r\n]*+")
 # PowerShell would refuse this, but cmd runs it.
 _ARGUMENT_AFTER_STRING = re.compile(r"[ \t]++/?[a-zA-Z]")
@@ -20,7 +19,6 @@ _PARAMETER = re.compile(r"-([^\W\d][\w`-]*+):?(?![\\/.])")
 _VERBATIM_REST = re.compile(r"--%[^\S\r\n]*+([^\r\n|]*+)")
 _WORD_PIECE = re.compile(r"(?:\$\{[^}]*+\}|[^\s|;(){}&,'\"`$]++|`[\s\S]?|\$(?!\())++")
 _WHOLE_NUMBER = re.compile(rf"(?i:{literals.NUMBER.pattern})(?![^\s|;(){{}}&,])")
-_ENDS_COMMAND = ("", "|", ";", ")", "}", "&", "\r", "\n")
 
 
 class CommandParser(ExpressionParser, ABC):
@@ -49,9 +47,9 @@ class CommandParser(ExpressionParser, ABC):
         name, end = self.argument(is_name=not called), self.at
         arguments: list[n.Node] = []
         is_captured, is_writer = False, self.code[start : start + len("write-")].lower() == "write-"
-        while self.take(_BLANKS) and (first := self.next_character()) not in _ENDS_COMMAND:
-            before = self.at
-            if first == "-" and (rest := self.take(_VERBATIM_REST)):
+        while following := self.take(_NEXT_ARGUMENT):
+            before, first = self.at, following[1]
+            if self.code.startswith("--%", before) and (rest := self.take(_VERBATIM_REST)):
                 words = split_arguments(self.source[slice(*rest.span(1))])
                 arguments += [n.Constant(*self.extent_from(before), each.text, True) for each in words]
             elif first == "-" and (parameter := self.take(_PARAMETER)):
@@ -62,7 +60,7 @@ class CommandParser(ExpressionParser, ABC):
                 is_captured |= stream != "1"
             else:
                 items = [self.argument()]
-                while self.take(_COMMA):
+                while self.take(COMMA):
                     items.append(self.argument())
                 arguments.append(n.Array(*self.extent_from(before), items) if len(items) > 1 else items[0])
             end = self.at = max(self.at, before + 1)
@@ -89,15 +87,18 @@ class CommandParser(ExpressionParser, ABC):
     def argument(self, *, is_name: bool = False) -> n.Node:
         self.descend()
         start, first = self.at, self.next_character()
-        node: n.Node | None = None
         if first and (first in "$(@'\"{" or _WHOLE_NUMBER.match(self.code, start, self.limit)):
             node = self.postfix(self.primary())
-        is_glued = _WORD_PIECE.match(self.code, self.at, self.limit) or self.at in self.strings
-        if node is None or isinstance(node, n.Unparsed) or (is_glued and isinstance(node, n.Variable)):
-            self.at = start
+            if type(node) is n.Unparsed or (type(node) is n.Variable and self._is_in_a_word()):
+                self.at = start
+                node = self._word(is_name)
+        else:
             node = self._word(is_name)
         self.depth -= 1
         return node
+
+    def _is_in_a_word(self) -> bool:
+        return self.at in self.strings or _WORD_PIECE.match(self.code, self.at, self.limit) is not None
 
     def _word(self, is_name: bool) -> n.Node:
         """A bare word, which can hold variables and quoted parts."""

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from whyflag.text.allowance import Allowance
 from whyflag.text.powershell.lexer import Lexeme
@@ -35,8 +35,9 @@ _STARTS_OPERAND = re.compile(
 )
 _INTEGER = r"(?:0[xX][0-9a-fA-F]{1,7}|[0-9]{1,9})(?![\w.])"
 _INTEGERS = re.compile(rf"{_INTEGER}(?:[ \t]*+,\s*+{_INTEGER}){{7,}}+")
-_COMMA = re.compile(r"[^\S\r\n]*+,\s*+")
+_GOES_ON = re.compile(r"[^\S\r\n]*+[-,+*/%?.]")  # with a comma or any operator
 _SPACE = re.compile(r"\s*+")
+COMMA = re.compile(r"[^\S\r\n]*+,\s*+")
 
 
 class TooComplexError(Exception):
@@ -58,6 +59,9 @@ class ExpressionParser(ABC):
         self.code, self.script, self.offset = self.extents.code, script, offset
         self.strings = {each.start: each for each in strings}
         self.at, self.limit, self.depth = 0, len(source), 0
+        self.current_block = script.root
+        self.waiting: list[tuple[n.Block, int, int, Callable[[], n.Node]]] = []  # blocks, to be parsed later
+        self.in_blocks = 0  # how many characters those have
 
     @abstractmethod
     def statement(self) -> n.Node: ...
@@ -81,22 +85,36 @@ class ExpressionParser(ABC):
     def next_character(self) -> str:
         return self.code[self.at] if self.at < self.limit else ""
 
+    def after_space(self) -> str:
+        """Passes over white space, and gives the next character."""
+        if self.at < self.limit and self.code[self.at].isspace():
+            self.take(_SPACE)
+        return self.code[self.at] if self.at < self.limit else ""
+
     def close(self, bracket: str) -> None:
-        self.take(_SPACE)
-        self.at += self.next_character() == bracket
+        if self.after_space() == bracket:
+            self.at += 1
 
     def extent_from(self, start: int) -> tuple[int, int]:
         return self.offset + start, self.offset + self.at
 
     def expression(self, lowest: int = 0, *, with_commas: bool = True) -> n.Node:
         start = self.at
-        left = self._array() if with_commas else self._unary()
+        listed = self._integers() if with_commas and self.code[start : start + 1].isdigit() else None
+        left = listed or self._unary()
+        if not _GOES_ON.match(self.code, self.at, self.limit):
+            return left
+        if with_commas:
+            items = [left]
+            while self.take(COMMA):
+                items.append(self._unary())
+            left = n.Array(*self.extent_from(start), items) if len(items) > 1 else left
         chain_level = None
         while found := _OPERATOR.match(self.code, self.at, self.limit):
             if (level := _PRECEDENCE.get(operator := found[1].lower(), -1)) < lowest:
                 break
             self.at = found.end()
-            self.take(_SPACE)
+            self.after_space()
             right = self.expression(level + 1, with_commas=with_commas)
             if level != chain_level:
                 left, chain_level = n.Chain(*self.extent_from(start), left, []), level
@@ -109,29 +127,26 @@ class ExpressionParser(ABC):
         self.descend()
         chosen = n.Block.of(self.expression(with_commas=False))
         self.close(":")
-        self.take(_SPACE)
+        self.after_space()
         other = n.Block.of(self.expression(with_commas=False))
         self.depth -= 1
         return n.If(*self.extent_from(start), [(condition, chosen), (None, other)])
 
-    def _array(self) -> n.Node:
-        start = self.at
-        if self.next_character().isdigit() and (listed := self.take(_INTEGERS)):
-            if not _COMMA.match(self.code, self.at, self.limit):  # one node, since these run to millions
-                values = tuple(int(each, 16 if "x" in each else 10) for each in listed[0].lower().split(","))
-                return n.Constant(*self.extent_from(start), values)
-            self.at = start
-        items = [self._unary()]
-        while self.take(_COMMA):
-            items.append(self._unary())
-        return n.Array(*self.extent_from(start), items) if len(items) > 1 else items[0]
+    def _integers(self) -> n.Node | None:
+        """A long list of them as one node, since these run to millions."""
+        start, listed = self.at, _INTEGERS.match(self.code, self.at, self.limit)
+        if not listed or COMMA.match(self.code, listed.end(), self.limit):
+            return None
+        self.at = listed.end()
+        values = tuple(int(each, 16 if "x" in each else 10) for each in listed[0].lower().split(","))
+        return n.Constant(*self.extent_from(start), values)
 
     def _unary(self) -> n.Node:
         self.descend()
         start, first = self.at, self.next_character()
         node: n.Node
         if first in "-+!," and (found := self.take(_UNARY)):
-            self.take(_SPACE)
+            self.after_space()
             operator, operand = found[0].lower(), self._unary()
             if operator in ("++", "--"):
                 node = n.Increment(*self.extent_from(start), operand, 1 if operator == "++" else -1, True)
@@ -158,15 +173,14 @@ class ExpressionParser(ABC):
             else:
                 self.at = end
             self.close("]")
-            self.take(_SPACE)
             return (
                 self._unary()
-                if self.next_character() in ("[", "$")
+                if self.after_space() in ("[", "$")
                 else n.Constant(*self.extent_from(start), None)
             )
         if not _STARTS_OPERAND.match(self.code, self.at, self.limit):
             return self.postfix(n.TypeName(*self.extent_from(start), name))
-        self.take(_SPACE)
+        self.after_space()
         operand = self._unary()
         return n.Cast(*self.extent_from(start), name, operand)
 
@@ -213,6 +227,8 @@ class ExpressionParser(ABC):
         return parts
 
     def joined(self, start: int, parts: list[n.Node | str], *, is_bare: bool = False) -> n.Node:
+        if len(parts) == 1 and isinstance(parts[0], str):
+            return n.Constant(self.offset + start, self.offset + self.at, parts[0], is_bare)
         texts = [part for part in parts if isinstance(part, str)]
         if len(texts) == len(parts):
             return n.Constant(*self.extent_from(start), "".join(texts), is_bare)
@@ -222,12 +238,11 @@ class ExpressionParser(ABC):
         start, outer_limit, entries = self.at, self.limit, []
         self.limit = self.extents.after_brackets(start + 1, outer_limit)
         self.at += 2
-        while self.take(_SPACE) and self.at < self.limit:
+        while self.after_space():
             before, key = self.at, self._name()
-            self.take(_SPACE)
-            if self.next_character() == "=":
+            if self.after_space() == "=":
                 self.at += 1
-                self.take(_SPACE)
+                self.after_space()
                 entries.append((key, self.statement()))
             elif isinstance(key, n.Constant) and key.is_bare:  # as after a brace that never closes
                 self.at = before
@@ -247,12 +262,14 @@ class ExpressionParser(ABC):
         return name
 
     def postfix(self, target: n.Node) -> n.Node:
+        if self.next_character() not in (".", ":", "[", "+", "-"):
+            return target
         steps: list[n.Member | n.Index] = []
         while (first := self.next_character()) in (".", ":", "[") and not isinstance(target, n.Unparsed):
             start = self.at
             if first == "[":
                 self.at += 1
-                self.take(_SPACE)
+                self.after_space()
                 index = self.expression()
                 self.close("]")
                 steps.append(n.Index(*self.extent_from(start), index))
@@ -285,10 +302,10 @@ class ExpressionParser(ABC):
             return [self.block()]
         self.at += 1
         arguments = []
-        while self.take(_SPACE) and self.next_character() not in (")", ""):
+        while self.after_space() not in (")", ""):
             arguments.append(self.expression(with_commas=False))
-            self.take(_SPACE)
-            if not self.take(_COMMA):
+            self.after_space()
+            if not self.take(COMMA):
                 break
         self.close(")")
         return arguments

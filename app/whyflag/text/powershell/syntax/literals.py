@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from whyflag.text.memo import remembered
 from whyflag.text.powershell.lexer import end_of_subexpression, plain_punctuation
 from whyflag.text.powershell.syntax.nodes import Node, Variable
 
@@ -38,26 +39,27 @@ def number(written: str) -> int | float:
 
 
 def variable(written: re.Match[str], offset: int = 0) -> Variable:
-    name = (written["plain"] or without_backticks(written["braced"])).lower()
+    name, is_global = _name_of(written["plain"] or without_backticks(written["braced"]))
+    start, end = written.span()
+    return Variable(offset + start, offset + end, name, is_global, written.string[start] == "@")
+
+
+@remembered
+def _name_of(written: str) -> tuple[str, bool]:
+    """A variable's, without its scope; and whether that is global."""
+    name = written.lower()
     scope, _, rest = name.partition(":")
-    has_scope = bool(rest) and scope in _GLOBAL_SCOPES + _LOCAL_SCOPES
-    name = rest if has_scope else name
-    is_global = scope in _GLOBAL_SCOPES or scope == "env"
-    return Variable(
-        offset + written.start(),
-        offset + written.end(),
-        "_" if name == "psitem" else name,
-        is_global,
-        written[0][0] == "@",
-    )
+    name = rest if rest and scope in _GLOBAL_SCOPES + _LOCAL_SCOPES else name
+    return "_" if name == "psitem" else name, scope in _GLOBAL_SCOPES or scope == "env"
 
 
+@remembered
 def type_name(written: str) -> str:
     return "".join(without_backticks(written).lower().split()).removeprefix("system.")
 
 
 def without_backticks(written: str) -> str:
-    return _BACKTICK.sub(r"\1", written) if "`" in written else written
+    return "".join(_BACKTICK.split(written)) if "`" in written else written
 
 
 def string_body(source: str, kind: str, start: int, end: int) -> tuple[int, int]:
@@ -65,12 +67,13 @@ def string_body(source: str, kind: str, start: int, end: int) -> tuple[int, int]
     if kind.endswith("here"):
         edges = [each.span() for each in _HERE_BODY.finditer(source[start:end])]
         return start + edges[0][1], start + edges[1][0] if len(edges) > 1 else end
-    is_closed = end - start > 1 and plain_punctuation(source[end - 1]) == plain_punctuation(source[start])
+    first, last = source[start], source[end - 1]
+    is_closed = end - start > 1 and (first == last or plain_punctuation(first) == plain_punctuation(last))
     return start + 1, end - is_closed
 
 
 def verbatim_value(body: str) -> str:
-    return _DOUBLED_QUOTE.sub(r"\1", body)
+    return "".join(_DOUBLED_QUOTE.split(body))
 
 
 def template_parts(

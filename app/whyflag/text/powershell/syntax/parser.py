@@ -34,46 +34,39 @@ _CAUGHT_TYPES = re.compile(r"(?:[\s,]|\[[\w.+` ]*+\])*+")
 _SWITCH_FLAGS = re.compile(r"(?:\s*+-\w++)*+\s*+")
 _SWITCH_OPERATORS = {"-r": "-match", "-w": "-like", "-c": "-ceq"}
 _SEPARATORS = re.compile(r"(?:[\s;]|&&|\|\|)*+")
-_SPACE = re.compile(r"\s*+")
 _DEFAULT = re.compile(r"\s*+=\s*+")
 _COMMA = re.compile(r"\s*+,\s*+")
 
 
 class Parser(CommandParser):
-    def __init__(
-        self,
-        source: str,
-        code: str,
-        strings: Sequence[Lexeme],
-        allowance: Allowance,
-        script: n.Script,
-        offset: int = 0,
-    ) -> None:
-        super().__init__(source, code, strings, allowance, script, offset)
-        self._block = script.root
-        self._waiting: list[tuple[n.Block, int, int, Callable[[], n.Node]]] = []
-        self._in_blocks = 0  # how many characters have been left for later
-
     def parse(self) -> None:
-        self._waiting.append((self.script.root, 0, len(self.source), self.statement))
+        self.waiting.append((self.script.root, 0, len(self.source), self.statement))
         self._parse_waiting(0)
 
     def _parse_waiting(self, depth: int) -> None:
-        for block, start, end, parse in self._waiting:  # it grows
+        for block, start, end, parse in self.waiting:  # it grows
             self.script.blocks.append(block)
-            self._block, self.at, self.limit = block, start, end
-            while self.take(_SEPARATORS) and self.at < end:
-                if not self.allowance.may_parse(len(self.source)):
-                    self.script.too_complex.append(self.offset + self.at)
-                    return
-                before, in_blocks, self.depth = self.at, self._in_blocks, depth
-                try:
-                    if self.next_character() not in ")}":
-                        block.statements.append(parse())
-                        block.lengths.append(max(0, self.at - before - (self._in_blocks - in_blocks)))
-                except TooComplexError:  # what lies deeper is parsed as a statement of its own
-                    self.script.too_complex.append(self.offset + before)
-                self.at, self.limit = max(self.at, before + 1), end
+            self.current_block, self.at, self.limit = block, start, end
+            if not self._fill(block, parse, depth):
+                break
+        self.waiting.clear()  # it refers to this parser, so the tree would wait for the garbage collector
+
+    def _fill(self, block: n.Block, parse: Callable[[], n.Node], depth: int) -> bool:
+        """Whether there was time, and room, for all its statements."""
+        end = self.limit
+        while self.take(_SEPARATORS) and (before := self.at) < end:
+            if not self.allowance.may_parse(len(self.source)):
+                self.script.too_complex.append(self.offset + before)
+                return False
+            in_blocks, self.depth = self.in_blocks, depth
+            try:
+                if self.code[before] not in ")}":
+                    block.statements.append(parse())
+                    block.lengths.append(max(0, self.at - before - (self.in_blocks - in_blocks)))
+            except TooComplexError:  # what lies deeper is parsed as a statement of its own
+                self.script.too_complex.append(self.offset + before)
+            self.at, self.limit = max(self.at, before + 1), end
+        return True
 
     def statements(self) -> list[n.Node]:
         found = []
@@ -117,9 +110,9 @@ class Parser(CommandParser):
                     *extent, variable or n.Unparsed(*extent), items or n.Unparsed(*extent), self._body()
                 )
             case "param":
-                self._block.parameters = self._parameters()
+                self.current_block.parameters = self._parameters()
                 piped = _PIPED_PARAMETER.search(self.code, start, self.at)
-                self._block.piped_parameter = piped[1].lower() if piped else ""
+                self.current_block.piped_parameter = piped[1].lower() if piped else ""
                 return n.Constant(*extent, None)
             case "function" | "filter" | "workflow":
                 return self._function(extent, keyword == "filter")
@@ -171,7 +164,7 @@ class Parser(CommandParser):
                 self.at = max(self.at, before + 1)
             return []
 
-        if self.take(_SPACE) and self.next_character() == "{":
+        if self.after_space() == "{":
             self._in_brackets(parse_cases)
         subject = n.Unparsed(*extent) if "-f" in flags else subject
         return n.ForEach(*extent, item, subject, n.Block.of(cases))
@@ -180,29 +173,26 @@ class Parser(CommandParser):
         outer_limit, self.limit = self.limit, self.extents.after_brackets(self.at, self.limit)
         self.at += 1
         parts = parse()
-        if self.take(_SPACE) and self.at < self.limit - 1:  # it fits no rule, and may hold commands
+        if self.after_space() and self.at < self.limit - 1:  # it fits no rule, and may hold commands
             self._wait_for(self.at, self.limit, self.statement)
         self.at, self.limit = self.limit, outer_limit
         return parts
 
     def _clause(self) -> n.Node | None:
-        self.take(_SPACE)
-        node = None if self.next_character() in ("", ";", ")") else self.pipeline()
+        node = None if self.after_space() in ("", ";", ")") else self.pipeline()
         self.close(";")
         return node
 
     def _variable_and_items(self) -> list[n.Node | None]:
-        self.take(_SPACE)
+        self.after_space()
         return [self.primary(), self.pipeline() if self.take(_IN) else None]
 
     def _parameters(self) -> list[n.Node]:
         def declarations() -> list[n.Node | None]:
             found: list[n.Node | None] = []
-            while self.take(_SPACE) and self.next_character() in ("[", "$"):
+            while self.after_space() in ("[", "$"):
                 start, node = self.at, self.expression(with_commas=False)
-                while (
-                    isinstance(node, n.TypeName) and self.take(_SPACE) and self.next_character() in ("[", "$")
-                ):
+                while isinstance(node, n.TypeName) and self.after_space() in ("[", "$"):
                     node = self.expression(with_commas=False)  # its type was on the line before
                 if self.take(_DEFAULT):
                     default = self.expression(with_commas=False)
@@ -224,8 +214,7 @@ class Parser(CommandParser):
         return function
 
     def _body(self) -> n.Block:
-        self.take(_SPACE)
-        return self.block() if self.next_character() == "{" else n.Block(*self.extent_from(self.at))
+        return self.block() if self.after_space() == "{" else n.Block(*self.extent_from(self.at))
 
     def block(self, parse: Callable[[], n.Node] | None = None) -> n.Block:
         start, self.at = self.at, self.extents.after_brackets(self.at, self.limit)
@@ -235,8 +224,8 @@ class Parser(CommandParser):
 
     def _wait_for(self, start: int, end: int, parse: Callable[[], n.Node]) -> n.Block:
         block = n.Block(self.offset + start, self.offset + end)
-        self._waiting.append((block, start, end, parse))
-        self._in_blocks += end - start
+        self.waiting.append((block, start, end, parse))
+        self.in_blocks += end - start
         return block
 
     def subexpression(self, code: str, offset: int) -> n.Node:
