@@ -18,7 +18,7 @@ from whyflag.explain.pipeline import Job, explain
 from whyflag.explain.policy import is_suspicious
 from whyflag.explain.prediction import Prediction, deciding_margin, no_prediction, predict, probabilities
 from whyflag.model.bundle import Bundle
-from whyflag.model.embedding import Embedded
+from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Engine
 from whyflag.model.manifest import Thresholds
 from whyflag.schema import Explanation, Method, ModelRef, Notice, Options, describe_problems
@@ -98,17 +98,16 @@ class Explainer:
     def find(self, jobs: Sequence[Job], cancelled: threading.Event | None = None) -> list[Assessment]:
         """Each text's prediction and highlights. `rescore` gives what is then left to add."""
         engine = self.engine.until(cancelled) if cancelled else self.engine
-        predicted = self.cases(jobs, engine)
-        found: list[list[Highlight]] = [[] for _ in jobs]
-        by_method: defaultdict[Method, list[int]] = defaultdict(list)
+        by_method: defaultdict[Method | None, list[int]] = defaultdict(list)
         for number, job in enumerate(jobs):
-            if job.options.top_k and len(job.reading.tokens):
-                by_method[job.options.method].append(number)
+            wants_spans = job.options.top_k and len(job.reading.tokens)
+            by_method[job.options.method if wants_spans else None].append(number)
+        found: dict[int, Assessment] = {}
         for method, numbers in by_method.items():
-            picks = self._rankings[method](engine, [predicted[number][1] for number in numbers])
-            for number, own in zip(numbers, picks, strict=True):
-                found[number] = spans.highlights(predicted[number][1], own)
-        return [self._assessment(*each, own) for each, own in zip(predicted, found, strict=True)]
+            own = [jobs[number] for number in numbers]
+            assessed = self._explained(own, engine, method) if method else self._scored(own, engine)
+            found.update(zip(numbers, assessed, strict=True))
+        return [found[number] for number in range(len(jobs))]
 
     def rescore(
         self, texts: Sequence[Embedded], cancelled: threading.Event | None = None
@@ -149,14 +148,10 @@ class Explainer:
         asked = [positive if positive is not None else LIKELIEST if each is None else each for each in wanted]
         results = engine.gradients([job.reading.embedded for job in jobs], asked, ensemble=True)
         predicted = []
-        for job, target, gradients in zip(jobs, wanted, results, strict=True):
+        for job, gradients in zip(jobs, results, strict=True):
             reading, gate = job.reading, job.options.norm_threshold
-            prediction = predict(
-                gradients.logits, manifest, self.thresholds, len(reading.tokens) > 0, is_multi_label
-            )
-            if target is None:  # of a suspicious text, an analyst wants the evidence against it
-                in_doubt = is_suspicious(prediction, self.thresholds)
-                target = manifest.labels.index(prediction.scored_label if in_doubt else prediction.label)
+            prediction = self._prediction(job, gradients.logits)
+            target = manifest.labels.index(self._target(job, prediction))
             if positive not in (None, target):
                 gradients = (
                     engine.gradients([reading.embedded], [target], ensemble=True)[0]
@@ -177,20 +172,47 @@ class Explainer:
             predicted.append((prediction, case))
         return predicted
 
-    def _assessment(self, prediction: Prediction, case: Case, found: list[Highlight]) -> Assessment:
-        warnings = []
-        if not prediction.has_tokens:
-            warnings.append(NO_TOKENS)
-        elif case.options.top_k and not found:
-            gated = case.options.method == "on-manifold" and len(case.gradients.positions)
-            warnings.append(NOTHING_PASSED if gated else NO_EVIDENCE)
+    def _scored(self, jobs: Sequence[Job], engine: Engine) -> list[Assessment]:
+        """With no spans to choose, no gradient is needed."""
+        logits = engine.logits([job.reading.embedded for job in jobs], ensemble=True)
+        return list(map(self._assessment, jobs, map(self._prediction, jobs, logits)))
+
+    def _explained(self, jobs: Sequence[Job], engine: Engine, method: Method) -> list[Assessment]:
+        predictions, cases = zip(*self.cases(jobs, engine), strict=True)
+        assessments = []
+        for job, prediction, case, picks in zip(
+            jobs, predictions, cases, self._rankings[method](engine, cases), strict=True
+        ):
+            found = spans.highlights(case, picks)
+            is_gated = method == "on-manifold" and len(case.gradients.positions)
+            warnings = [] if found else [NOTHING_PASSED if is_gated else NO_EVIDENCE]
+            assessments.append(self._assessment(job, prediction, found, warnings))
+        return assessments
+
+    def _prediction(self, job: Job, logits: Floats) -> Prediction:
+        has_tokens, is_multi_label = len(job.reading.tokens) > 0, self.bundle.detector.is_multi_label
+        return predict(logits, self.manifest, self.thresholds, has_tokens, is_multi_label)
+
+    def _target(self, job: Job, prediction: Prediction) -> str:
+        if job.options.target is not None:
+            return job.options.target
+        # Of a suspicious text, an analyst wants the evidence against it.
+        return prediction.scored_label if is_suspicious(prediction, self.thresholds) else prediction.label
+
+    def _assessment(
+        self,
+        job: Job,
+        prediction: Prediction,
+        found: Sequence[Highlight] = (),
+        warnings: Sequence[Notice] = (),
+    ) -> Assessment:
         return Assessment(
             model=self.model,
             thresholds=self.thresholds,
             prediction=prediction,
-            method=case.options.method,
-            target=self.manifest.labels[case.target],
-            highlights=found,
-            unread=case.tokens.unread,
-            warnings=warnings,
+            method=job.options.method,
+            target=self._target(job, prediction),
+            highlights=list(found),
+            unread=job.reading.tokens.unread,
+            warnings=list(warnings) if prediction.has_tokens else [NO_TOKENS],
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from whyflag.model.bag.terms import TermLookup, Terms, TermTable
-from whyflag.model.classifier import TIE, Classifier
+from whyflag.model.classifier import Classifier
 from whyflag.model.embedding import TableEmbedding, Vocabulary
 from whyflag.model.engine import Positions
 from whyflag.model.manifest import Bag, Manifest
@@ -55,15 +55,3 @@ def bag_networks(manifest: Manifest, table: TermTable) -> list[BagNetwork]:
     shape, positive = manifest.detector, manifest.positive
     assert isinstance(shape, Bag) and positive is not None
     return [BagNetwork(shape, table, positive) for _ in range(1 + len(manifest.surrogates))]
-
-
-def best_stretch(scores: np.ndarray, remaining: int, lengths: Sequence[int]) -> tuple[Positions, Positions]:
-    """For each model, the number of its best stretch's length, and its start.
-
-    A stretch lies within the `remaining` tokens, or is all of them.
-    """
-    scores = scores.copy()
-    for number, length in enumerate(lengths):
-        scores[:, number, max(remaining - length, 0) + 1 :] = -np.inf
-    flat = scores.reshape(len(scores), -1)
-    return np.divmod((flat >= flat.max(1, keepdims=True) - TIE).argmax(1), scores.shape[2])

@@ -1,7 +1,9 @@
 """A text as occurrences of terms: tokens' features, and pairs of neighbours. This loads no torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,7 +49,7 @@ class Terms(Embedded):
         if len(self) > _LONGEST_LISTED:
             return table.occurrences(self.features, self.index[first:stop])
         if table not in self._listed:
-            self._listed[table] = table.occurrences(self.features, self.index)
+            self.list_together([self], table)
         terms, positions, previous = whole = self._listed[table]
         if first == 0 and stop >= len(self):
             return whole
@@ -55,6 +57,14 @@ class Terms(Embedded):
         return Occurrences(
             terms[inside], positions[inside] - first, np.maximum(previous[inside] - first, _NO_POSITION)
         )
+
+    @staticmethod
+    def list_together(texts: Sequence["Terms"], table: "TermTable") -> None:
+        """What `occurrences` would list for each short text, in far fewer calls of NumPy."""
+        if new := [each for each in texts if len(each) <= _LONGEST_LISTED and table not in each._listed]:
+            listed = table.occurrences_in_each([each.features.of(each.index) for each in new])
+            for each, own in zip(new, listed, strict=True):
+                each._listed[table] = own
 
     def dense(self) -> Floats:
         return np.ones((len(self), SLOTS), np.float32)
@@ -109,27 +119,45 @@ class TermTable:
     def in_text_order(self, features: FeatureRows, index: Integers) -> tuple[Positions, Positions, Positions]:
         """Term and position of each feature, then of each known pair; and each token's count of features."""
         rows, counts = features.of(index)
-        codes = pair_codes(rows, counts)
-        found = self.pairs.searchsorted(codes)
-        known = (self.pairs.take(found, mode="clip") == codes).nonzero()[0] if len(self.pairs) else found[:0]
-        terms = np.concatenate([rows, found[known] + self.features])
-        return terms, np.concatenate([np.arange(len(index)).repeat(counts), known]), counts
+        return *self._terms(rows, counts, pair_codes(rows, counts)), counts
 
     def occurrences(self, features: FeatureRows, index: Integers) -> Occurrences:
         terms, positions, _ = self.in_text_order(features, index)
         return in_term_order(terms, positions)
 
+    def occurrences_in_each(self, texts: Sequence[tuple[Positions, Positions]]) -> list[Occurrences]:
+        """From each text's `FeatureRows.of`. The texts are laid end to end, and sorted apart again."""
+        rows, counts = map(np.concatenate, zip(*texts, strict=True))
+        sizes = np.array([len(own) for _, own in texts])
+        ends, codes = sizes.cumsum(), pair_codes(rows, counts)
+        codes[ends[:-1] - 1] = -1  # no pair spans two texts
+        terms, positions = self._terms(rows, counts, codes)
+        bits = len(self).bit_length()
+        owners = (np.arange(len(texts)) << bits).repeat(sizes).take(positions)
+        within = (np.arange(len(counts)) - (ends - sizes).repeat(sizes)).take(positions)
+        terms, positions, previous = in_term_order(owners | terms, within, _LONGEST_LISTED.bit_length())
+        edges = terms.searchsorted(np.arange(len(texts) + 1) << bits).tolist()
+        terms &= (1 << bits) - 1
+        return [Occurrences(terms[a:b], positions[a:b], previous[a:b]) for a, b in pairwise(edges)]
+
+    def _terms(self, rows: Positions, counts: Positions, codes: Positions) -> tuple[Positions, Positions]:
+        found = self.pairs.searchsorted(codes)
+        known = (self.pairs.take(found, mode="clip") == codes).nonzero()[0] if len(self.pairs) else found[:0]
+        terms = np.concatenate([rows, found[known] + self.features])
+        return terms, np.concatenate([np.arange(len(counts)).repeat(counts), known])
+
 
 def pair_codes(rows: Positions, counts: Positions) -> Positions:
     """A number for each pair of neighbours. A token's first feature is its word, or the unknown word."""
-    words = rows[counts.cumsum() - counts].astype(np.int64) if len(rows) else np.zeros(1, np.int64)
+    firsts = counts.cumsum() - counts
+    words = rows.take(firsts, mode="clip").astype(np.int64) if len(rows) else firsts  # a blank has no feature
     return words[:-1] << 32 | words[1:]
 
 
-def in_term_order(terms: Positions, positions: Positions) -> Occurrences:
-    both = terms.astype(np.int64) << 32 | positions  # one plain sort is several times faster than an argsort
+def in_term_order(terms: Positions, positions: Positions, position_bits: int = 32) -> Occurrences:
+    both = terms << position_bits | positions  # one plain sort is several times faster than an argsort
     both.sort()
-    terms, positions = both >> 32, both & 0xFFFFFFFF
+    terms, positions = both >> position_bits, both & (1 << position_bits) - 1
     previous = np.full_like(positions, _NO_POSITION)
     np.copyto(previous[1:], positions[:-1], where=terms[1:] == terms[:-1])
     return Occurrences(terms, positions, previous)

@@ -7,15 +7,18 @@ import torch
 from torch import Tensor
 
 from whyflag.model.bag.engine import BagEngine
-from whyflag.model.bag.network import BagNetwork, best_stretch
+from whyflag.model.bag.network import BagNetwork
 from whyflag.model.bag.terms import FIRST_FEATURE, PAIR_AFTER, PAIR_BEFORE, Occurrences, Terms, in_term_order
-from whyflag.model.manifest import Bag
+from whyflag.model.classifier import TIE
+from whyflag.model.engine import Positions
 from whyflag.model.networks import Network
 
 _CHUNK_TOKENS = 262_144
 
 
-def stretch_scores(values: Tensor, positions: Tensor, previous: Tensor, tokens: int, shape: Bag) -> Tensor:
+def stretch_scores(
+    values: Tensor, positions: Tensor, previous: Tensor, tokens: int, lengths: Sequence[int], exponent: float
+) -> Tensor:
     """The score of the stretch that starts at each token, from the occurrences' values. [M, E] -> [M, L, T]
 
     An occurrence counts in a range of starts, so it is added at one end of that range, taken off after the
@@ -25,9 +28,21 @@ def stretch_scores(values: Tensor, positions: Tensor, previous: Tensor, tokens: 
     ends = values.new_zeros(values.shape[0], tokens + 1).scatter_add(
         1, (positions + 1).expand_as(values), -values
     )
-    starts = [torch.maximum(previous, positions - length) + 1 for length in shape.stretches]
+    starts = [torch.maximum(previous, positions - length) + 1 for length in lengths]
     sums = torch.stack([ends.scatter_add(1, each.expand_as(values), values) for each in starts], 1).cumsum(2)
-    return sums[:-1, :, :-1] * (sums[-1, :, :-1] + 1) ** -shape.size_exponent
+    return sums[:-1, :, :-1] * (sums[-1, :, :-1] + 1) ** -exponent
+
+
+def _best_stretch(scores: np.ndarray, remaining: int, lengths: Sequence[int]) -> tuple[Positions, Positions]:
+    """For each model, the number of its best stretch's length, and its start.
+
+    A stretch lies within the `remaining` tokens, or is all of them.
+    """
+    scores = scores.copy()
+    for number, length in enumerate(lengths):
+        scores[:, number, max(remaining - length, 0) + 1 :] = -np.inf
+    flat = scores.reshape(len(scores), -1)
+    return np.divmod((flat >= flat.max(1, keepdims=True) - TIE).argmax(1), scores.shape[2])
 
 
 class TorchBagEngine(BagEngine):
@@ -38,10 +53,16 @@ class TorchBagEngine(BagEngine):
         self.device, self._on_device = device, torch.from_numpy(self._weights).to(device)
 
     @torch.inference_mode()
-    def _scores(self, occurrences: Occurrences, tokens: int, models: int) -> np.ndarray:
+    def _scores(
+        self, occurrences: Occurrences, tokens: int, lengths: Sequence[int], models: int
+    ) -> np.ndarray:
         terms, positions, previous = (torch.from_numpy(each).to(self.device) for each in occurrences)
         values = self._on_device[:models].index_select(1, terms)
-        return stretch_scores(values, positions, previous, tokens, self._shape).cpu().numpy()
+        return (
+            stretch_scores(values, positions, previous, tokens, lengths, self._shape.size_exponent)
+            .cpu()
+            .numpy()
+        )
 
 
 class BoundBag(Network):
@@ -69,13 +90,13 @@ class BoundBag(Network):
         self._tensors = [torch.from_numpy(each).to(device) for each in arrays]
 
     def forward(self, embeddings: Tensor, mask: Tensor) -> Tensor:
-        network, tokens = self.network, embeddings.shape[1]
+        network, shape, tokens = self.network, self.network.shape, embeddings.shape[1]
         weights, bias, positions, previous, slots = self._tensors
         presence = embeddings[:, positions, slots]
         paired = (presence + embeddings[:, (positions + 1).clamp(max=tokens - 1), PAIR_BEFORE]) / 2
         values = torch.where(slots == PAIR_AFTER, paired, presence) * weights
-        scores = stretch_scores(values, positions, previous, tokens, network.shape)
-        lengths, starts = best_stretch(scores.detach().cpu().numpy(), tokens, network.shape.stretches)
+        scores = stretch_scores(values, positions, previous, tokens, shape.stretches, shape.size_exponent)
+        lengths, starts = _best_stretch(scores.detach().cpu().numpy(), tokens, shape.stretches)
         best = scores[np.arange(len(scores)), lengths, starts].to(embeddings.dtype)
         is_positive = torch.arange(2, device=best.device) == network.positive
         return best[:, None] * is_positive + bias
