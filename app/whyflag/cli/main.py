@@ -3,37 +3,54 @@
 import io
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+_COMMANDS = ("serve", "triage", "explain", "rules", "train", "wrap", "evaluate", "diagnose")
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        return _run(arguments)
+        return _run(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
         return _INTERRUPTED
 
 
-def _run(arguments: Sequence[str] | None) -> int:
-    import argparse
-    import traceback
-    from importlib.metadata import version
+def _parser(arguments: Sequence[str]) -> "ArgumentParser":
+    """With only the command that is named, if one is: the others would take long to import."""
+    from argparse import ArgumentParser
+    from importlib import import_module
 
-    from whyflag.cli import diagnose, evaluate, explain, rules, serve, train, triage, wrap
-    from whyflag.cli.terminal import FAILED, tell
-    from whyflag.errors import WhyflagError
+    parser = ArgumentParser(prog="whyflag", description="Tells you why a script was flagged.")
+    named = [name for name in arguments[:1] if name in _COMMANDS]
+    if not named:
+        from importlib.metadata import version
 
-    parser = argparse.ArgumentParser(prog="whyflag", description="Tells you why a script was flagged.")
-    parser.add_argument("--version", action="version", version=version("whyflag"))
+        parser.add_argument("--version", action="version", version=version("whyflag"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (serve, triage, explain, rules, train, wrap, evaluate, diagnose):
-        name = module.__name__.rpartition(".")[2]
+    for name in named or _COMMANDS:
+        module = import_module(f"whyflag.cli.{name}")
         command = commands.add_parser(
             name, help=str(module.__doc__).partition("\n")[0], description=module.__doc__
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    chosen = parser.parse_args(arguments)
+    return parser
+
+
+def _run(arguments: Sequence[str]) -> int:
+    import traceback
+
+    from whyflag.cli.tuning import frozen_after_loading
+
+    with frozen_after_loading():
+        from whyflag.cli.terminal import FAILED, tell
+        from whyflag.errors import WhyflagError
+
+        chosen = _parser(arguments).parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # the console's code page may lack a script's characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
