@@ -1,6 +1,7 @@
 """Runs a command. Nothing slow is imported until Ctrl-C can be caught."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -46,6 +47,8 @@ def _run(arguments: Sequence[str]) -> int:
 
     from whyflag.cli.tuning import frozen_after_loading
 
+    # Or pydantic would look through every installed package for plugins, and show them what it validates.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     with frozen_after_loading():
         from whyflag.cli.terminal import FAILED, tell
         from whyflag.errors import WhyflagError
