@@ -2,6 +2,8 @@
 
 import io
 import json
+from functools import partial
+from operator import length_hint
 
 import pytest
 
@@ -12,6 +14,7 @@ from tests.support import CRADLE, HARMLESS
 from whyflag.behaviours.event_conditions import ContextKey
 from whyflag.logs.archives import InputFile
 from whyflag.logs.formats.recognise import log_format
+from whyflag.logs.scripts import Entry, joined
 from whyflag.triage.intake import Intake
 
 ROWS = [{"CommandLine": name, "Computer": "h"} for name in ("a.exe", "b.exe", "c.exe")]
@@ -85,11 +88,25 @@ def test_damage_is_placed_and_the_sound_records_are_read(name, any_buffer):
     assert ("".join(each.text[0] for each in scripts), [each.place for each in problems]) == (sound, [place])
 
 
-def test_a_large_export_gives_its_first_script_before_it_is_all_read(monkeypatch):
-    monkeypatch.setattr("whyflag.logs.scripts._WINDOW_CHARACTERS", 100_000)
+def test_a_large_export_gives_its_first_script_before_it_is_all_read():
     stream = io.BytesIO(json.dumps({"results": [{"CommandLine": "a" * 1000}] * 10_000}).encode())
     scripts = Intake(ContextKey()).distinct_scripts([InputFile("big.log", lambda: stream)])
     assert (next(scripts).text, stream.tell() < 3_000_000) == ("a" * 1000, True)
+
+
+def test_a_script_waits_only_while_a_later_record_can_change_it():
+    whole, half, line = as_xml("w", 1, 1), as_xml("h", 1, 2), {"CommandLine": "c"}
+    records = [("a", line), ("a", whole), ("a", whole), ("b", line), ("b", half), ("c", line), ("c", line)]
+    entries = iter([Entry(record, number, source) for number, (source, record) in enumerate(records)])
+    found = [(each.text, each.repeats, length_hint(entries)) for each in joined(entries)]
+    assert found == [("c", 1, 6), ("w", 2, 3), ("c", 1, 3), ("h", 1, 0), ("c", 1, 0), ("c", 1, 0)]
+
+
+def test_damaged_records_do_not_crowd_out_an_unreadable_file(monkeypatch):
+    monkeypatch.setattr("whyflag.triage.intake._MOST_PROBLEMS", 2)
+    intake, files = Intake(ContextKey()), {"a.jsonl": b"{,\n" * 3, "b.evtx": b"x"}
+    list(intake.distinct_scripts(InputFile(name, partial(io.BytesIO, data)) for name, data in files.items()))
+    assert ([each.source for each in intake.problems], intake.problem_count) == (["b.evtx", "a.jsonl"], 4)
 
 
 @pytest.mark.parametrize(

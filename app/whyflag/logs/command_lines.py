@@ -2,36 +2,39 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby, takewhile
 from subprocess import list2cmdline
 
 from whyflag.logs.field_text import FieldText, distinct
-from whyflag.logs.record_fields import Leaf
+from whyflag.logs.key_words import Aspect, Role
+from whyflag.logs.record_fields import Aspects, Leaf
 from whyflag.logs.search import starts_as_code
 
 _PROGRAM = re.compile(r"(?i)\.(?:exe|com|scr)\Z")
 _OF_A_PROCESS = re.compile(r"\b(?:proc|process|command|cmd|argv)\b")
 
 
-def command_lines(leaves: list[Leaf]) -> list[FieldText]:
-    lines = distinct(_lines(leaves))
-    if any("line" in each.field.lower() and " " in each.text.strip('" ') for each in lines):
+def command_lines(aspects: Aspects, role: Role) -> list[FieldText]:
+    lines = distinct(_lines(_strings(aspects, "command_line")))
+    arguments = aspects.get("arguments") or ([] if lines else _strings(aspects, "parameters"))
+    if not arguments or any("line" in each.field.lower() and " " in each.text.strip('" ') for each in lines):
         return lines
-    arguments = [each for each in leaves if each.key.aspect == "arguments"]
-    if not arguments and not lines:
-        arguments = [
-            each for each in leaves if each.key.aspect == "parameters" and isinstance(each.value, str)
-        ]
-    whole = _with_program(arguments, lines, leaves) if arguments else None
+    whole = _with_program(arguments, lines, aspects, role)
     return [whole, *lines[1:]] if whole else lines
+
+
+def _strings(aspects: Aspects, aspect: Aspect) -> list[Leaf]:
+    return [each for each in aspects[aspect] if isinstance(each.value, str)] if aspect in aspects else []
 
 
 def _lines(leaves: list[Leaf]) -> list[FieldText]:
     """A list under one name holds several command lines, or the words of one."""
+    if len(leaves) < 2:
+        return [FieldText(each.text, each.key.written) for each in leaves]
     found = []
-    named = (each for each in leaves if each.key.aspect == "command_line" and isinstance(each.value, str))
-    for key, own in groupby(named, lambda each: each.key):
-        first, *rest = values = [each.value for each in own]
+    for key, own in groupby(leaves, lambda each: each.key):
+        first, *rest = values = [each.text for each in own]
         is_program = " " not in first or _PROGRAM.search(first)
         has_arguments = any(each != first and not _PROGRAM.search(each) for each in rest)
         if is_program and has_arguments and not key.words.endswith("s"):
@@ -40,12 +43,14 @@ def _lines(leaves: list[Leaf]) -> list[FieldText]:
     return found
 
 
-def _with_program(arguments: list[Leaf], lines: list[FieldText], leaves: list[Leaf]) -> FieldText | None:
+def _with_program(
+    arguments: list[Leaf], lines: list[FieldText], aspects: Aspects, role: Role
+) -> FieldText | None:
     """Some products count the program among the arguments, and some do not."""
     key = arguments[0].key
-    values = [str(each.value) for each in arguments if each.key is key]
+    values = [each.text for each in arguments if each.key is key]
     text = list2cmdline(values) if len(values) > 1 else values[0]
-    program = lines[0].text if lines else image_among(leaves, [FieldText(text, key.written)])
+    program = lines[0].text if lines else image_among(aspects, role, [FieldText(text, key.written)])
     if key.aspect == "parameters" and not _PROGRAM.search(program):
         return None
     if not program:  # a web request has arguments too
@@ -66,27 +71,29 @@ def _stem(program: str) -> str:
 
 def _closeness(leaf: Leaf, commands: Sequence[FieldText]) -> int:
     """How many steps its path shares with the command line's."""
-    steps = zip(
-        leaf.key.written.split(".")[:-1], commands[0].field.split(".") if commands else (), strict=False
-    )
+    return _shared_steps(leaf.key.written, commands[0].field) if commands else 0
+
+
+@lru_cache(maxsize=4096)
+def _shared_steps(path: str, other: str) -> int:
+    steps = zip(path.split(".")[:-1], other.split("."), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
 
-def nearest(leaves: list[Leaf], aspect: str, commands: Sequence[FieldText]) -> str:
-    found = [each for each in leaves if each.key.aspect == aspect]
-    if len(found) > 1:
-        found.sort(key=lambda each: -_closeness(each, commands))
-    return str(found[0].value) if found else ""
+def nearest(aspects: Aspects, aspect: Aspect, commands: Sequence[FieldText]) -> str:
+    if not (found := aspects.get(aspect)):
+        return ""
+    return (max(found, key=lambda each: _closeness(each, commands)) if len(found) > 1 else found[0]).text
 
 
-def image_among(leaves: list[Leaf], commands: list[FieldText]) -> str:
+def image_among(aspects: Aspects, role: Role, commands: list[FieldText]) -> str:
     """A whole path is better than a name."""
-    found = [each for each in leaves if each.key.aspect == "image" and isinstance(each.value, str)]
-    if commands or (leaves and leaves[0].key.role):
-        found += [each for each in leaves if each.key.aspect == "file" and _PROGRAM.search(str(each.value))]
-    best = max(
-        found,
-        key=lambda each: (_closeness(each, commands), "\\" in each.value, each.key.aspect == "image"),
-        default=None,
-    )
-    return best.value if best else ""
+    found = _strings(aspects, "image")
+    if "file" in aspects and (commands or role):
+        found += [each for each in aspects["file"] if _PROGRAM.search(each.text)]
+    if len(found) > 1:
+        found.sort(
+            key=lambda each: (_closeness(each, commands), "\\" in each.text, each.key.aspect == "image"),
+            reverse=True,
+        )
+    return found[0].text if found else ""

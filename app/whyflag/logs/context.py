@@ -3,10 +3,12 @@
 import re
 
 from whyflag.logs.details import details_of
+from whyflag.logs.field_text import encodable
 from whyflag.logs.processes import Family, Process
 from whyflag.logs.record_fields import Fields
 from whyflag.logs.times import best_time, in_utc, readings
-from whyflag.schema import Context
+
+ContextValues = dict[str, object]  # those of a `Context`, which is made once its field is known
 
 _LONGEST = 4096
 _HOST_NAME = re.compile(r"(?!(?i:[\d.]++|yes|no|true|false|none|unknown)\Z)[\w.\\$-]{1,255}")
@@ -14,28 +16,32 @@ _ID = re.compile(r"[0-9a-fA-F-]{32,36}")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 
 
-def context_of(fields: Fields, event_id: int | None, family: Family) -> Context:
-    own, parent, written = family.own, family.parent, time_as_written(fields)
-    texts = {
-        "host": _host(fields),
-        "user": _user(fields, own),
-        "channel": fields.first("channel"),
-        "image": own.image,
-        "parent": parent.image,
-        "parent_command_line": parent.commands[0].text if parent.commands else "",
-        "process_guid": own.guid.strip("{}").lower(),
-        "parent_guid": parent.guid.strip("{}").lower(),
+def record_context(fields: Fields, event_id: int | None) -> ContextValues:
+    """What all of a record's processes share."""
+    written = time_as_written(fields)
+    return {
+        "host": shortened(_host(fields)),
+        "channel": shortened(fields.first("channel")),
+        "time": in_utc(written) if written else None,
+        "time_as_written": written,
+        "event_id": event_id,
+        "record_id": fields.number("record_id"),
     }
-    return Context(
-        **{name: shortened(text) for name, text in texts.items()},
-        time=in_utc(written) if written else None,
-        time_as_written=written,
-        event_id=event_id,
-        record_id=fields.number("record_id"),
-        pid=own.pid,
-        parent_pid=parent.pid,
-        details=None if "parent" in own.role else details_of(fields, texts["user"]),
-    )
+
+
+def process_context(fields: Fields, family: Family) -> ContextValues:
+    own, parent, user = family.own, family.parent, _user(fields, family.own)
+    return {
+        "user": shortened(user),
+        "image": shortened(own.image),
+        "parent": shortened(parent.image),
+        "parent_command_line": shortened(parent.commands[0].text) if parent.commands else None,
+        "process_guid": shortened(own.guid.strip("{}").lower()),
+        "parent_guid": shortened(parent.guid.strip("{}").lower()),
+        "pid": own.pid,
+        "parent_pid": parent.pid,
+        "details": None if "parent" in own.role else details_of(fields, user),
+    }
 
 
 def _host(fields: Fields) -> str:
@@ -66,5 +72,5 @@ def time_as_written(fields: Fields) -> str | None:
 
 
 def shortened(text: str) -> str | None:
-    """Also without half a surrogate pair, which a log can hold."""
-    return text.strip()[:_LONGEST].encode(errors="replace").decode() or None
+    text = text.strip()
+    return encodable(text[:_LONGEST]) if text else None

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from whyflag.logs.field_text import encodable
 from whyflag.logs.record_fields import Fields
 from whyflag.schema import Details
 
@@ -36,11 +37,11 @@ _MANDATORY_LABELS = {
 
 def details_of(fields: Fields, user: str) -> Details | None:
     found: dict[str, str] = {}
-    for key, value, _ in fields.leaves:
+    for leaf in fields.leaves:
         # A long Description is the event's message.
         if (
-            (detail := _detail_at(key.path))
-            and len(text := str(value).strip()) <= _LONGEST
+            (detail := _detail_at(leaf.key.path))
+            and len(text := leaf.text.strip()) <= _LONGEST
             and "\n" not in text
         ):
             found.setdefault(detail, text)
@@ -52,12 +53,7 @@ def details_of(fields: Fields, user: str) -> Details | None:
         found["provider"] = provider[:_LONGEST]
     if user and "\\" not in user and (domain := _domain_of(fields, user)):
         found["user_domain"] = domain[:_LONGEST]
-    # A log can hold half a surrogate pair.
-    return (
-        Details(**{name: text.encode(errors="replace").decode() for name, text in found.items()})
-        if found
-        else None
-    )
+    return Details.model_validate({name: encodable(text) for name, text in found.items()}) if found else None
 
 
 @lru_cache(maxsize=8192)
@@ -67,6 +63,6 @@ def _detail_at(path: str) -> str | None:
 
 def _domain_of(fields: Fields, user: str) -> str:
     """From the field beside the user's: a record can name several accounts."""
-    stems = [_USER_NAME.sub("", key.path) for key, value, _ in fields.leaves if value == user]
+    stems = [_USER_NAME.sub("", each.key.path) for each in fields.leaves if each.value == user]
     paths = {stem + ending for stem in stems for ending in ("domain", "domainname")}
-    return next((str(value) for key, value, _ in fields.leaves if key.path in paths), "")
+    return next((each.text for each in fields.leaves if each.key.path in paths), "")

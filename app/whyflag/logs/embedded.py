@@ -1,15 +1,14 @@
 """Fields that a product has packed into the text of one field."""
 
+import html
 import re
 from contextlib import suppress
-from xml.sax.saxutils import unescape
 
 import yaml
 
 _HAYABUSA_PAIR = re.compile(r"(?:\A| ¦ )([\w\[\]]{1,40}): ?")
 _HAYABUSA_LINE = re.compile(r"(?:\A|\r?\n|\t)([\w\[\]]{1,40}): ")  # with --multiline or --tab-separator
 _YAML_KEY = re.compile(r"^(\w[\w ]{0,60}):(?: |\r?$)", re.MULTILINE)
-_QUOTES = {"&quot;": '"', "&apos;": "'"}
 _STILL_ESCAPED = re.compile(r"(?:[^<>&]++|&(?:lt|gt|amp|quot|apos);)*+")
 # Wazuh escapes backslashes and quotes a second time, unless a pipeline has undone that already.
 _WAZUH_ESCAPED = re.compile(r'(?:[^\\"]++|\\[\\"])*+')
@@ -44,7 +43,7 @@ def _gathered(names: list[str], values: list[str] | list[object]) -> dict[str, l
 
 
 def without_entities(value: str) -> str:
-    return unescape(value, _QUOTES) if _STILL_ESCAPED.fullmatch(value) else value
+    return html.unescape(value) if _STILL_ESCAPED.fullmatch(value) else value
 
 
 def from_wazuh(value: str) -> str:

@@ -1,8 +1,8 @@
 """Windows event XML. A document type is refused, so it can define no entities."""
 
+import html
 import re
 from xml.etree.ElementTree import Element, ParseError, fromstring
-from xml.sax.saxutils import escape
 
 from whyflag.errors import InvalidInputError, TooLargeError
 from whyflag.limits import MAX_XML_ELEMENTS, MAX_XML_NAMESPACE_CHARACTERS
@@ -63,7 +63,7 @@ def _tag(element: Element) -> str:
 
 
 def _escaped(data: re.Match[str]) -> str:
-    return data[1] + escape(data[2], {"\r": _SHIFTED_CR})
+    return data[1] + html.escape(data[2], quote=False).replace("\r", _SHIFTED_CR)
 
 
 def _escaped_if_it_has_tags(data: re.Match[str]) -> str:

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from whyflag.errors import TooLargeError
 from whyflag.limits import MAX_SCRIPTS_PER_RECORD
 from whyflag.logs import windows_events
-from whyflag.logs.context import context_of, shortened
+from whyflag.logs.context import ContextValues, process_context, record_context, shortened
 from whyflag.logs.field_names import SERVICE_EVENTS
 from whyflag.logs.field_text import FieldText, distinct, gist
 from whyflag.logs.kinds import Kind, kind_of, without_code
 from whyflag.logs.messages import WRAPPED, is_wrapped, labelled_fields
-from whyflag.logs.processes import Family, commands_by_role, family_in
+from whyflag.logs.processes import Family, Process, commands_by_role, family_in
 from whyflag.logs.record_fields import Fields
 from whyflag.logs.script_blocks import ScriptBlock, script_block_in
-from whyflag.logs.search import MAY_BE_CODE, code_within, starts_as_code
+from whyflag.logs.search import code_in, code_within
 from whyflag.schema import Context, Notice
 
 # The fields in which Hayabusa, Wazuh and EvtxECmd turn line breaks into spaces or commas.
@@ -25,6 +26,7 @@ _FLATTENED = Notice(
     code="damaged_record", message="This export drops line breaks, so a comment may hide the code after it."
 )
 _CUT = Notice(code="damaged_record", message="The record says that its text is cut short.")
+_NO_FAMILY = Family(Process(), Process())
 
 
 class Part(NamedTuple):
@@ -59,10 +61,8 @@ def parts_in(fields: Fields) -> list[Part]:
 
 
 def _block_parts(fields: Fields, kind: Kind, block: ScriptBlock) -> list[Part]:
-    family = _family_of_powershell(fields)
-    context = context_of(fields, kind.event_id, family)
-    if path := _script_path(fields):
-        context = context.model_copy(update={"path": path})
+    family, shared = _family_of_powershell(fields), record_context(fields, kind.event_id)
+    context = shared | process_context(fields, family) | {"path": _script_path(fields)}
     parts = [
         part._replace(block_id=block.block_id, number=block.number, total=block.total)
         for part in _as_parts(block.texts, context, _damage(block.fault), are_scripts=True)
@@ -70,8 +70,8 @@ def _block_parts(fields: Fields, kind: Kind, block: ScriptBlock) -> list[Part]:
     if not kind.code_event:  # another product's record, which can hold more
         parts += _as_parts([*_searched(fields, [*block.texts, *_command_lines(family)])], context)
     if pasted_below := code_within(block.rest):
-        parts += _as_parts([FieldText(pasted_below, "Message")], Context())
-    return [*parts, *_mentioned(fields, kind, family, with_own=True)]
+        parts += _as_parts([FieldText(pasted_below, "Message")], {})
+    return [*parts, *_mentioned(fields, shared, family, with_own=True)]
 
 
 def _script_path(fields: Fields) -> str | None:
@@ -83,14 +83,15 @@ def _script_path(fields: Fields) -> str | None:
 def _family_of_powershell(fields: Fields) -> Family:
     """PowerShell writes its own events, so the process that logged one is the one that ran its code."""
     family = family_in(fields, commands_by_role(fields))
-    return family._replace(own=family.own._replace(pid=fields.number("logger_pid") or family.own.pid))
+    family.own.pid = fields.number("logger_pid") or family.own.pid
+    return family
 
 
 def _powershell_parts(fields: Fields, kind: Kind) -> list[Part]:
     family = _family_of_powershell(fields)
     own, hosts = windows_events.powershell_commands(fields, kind, family.own.commands)
-    context = context_of(fields, kind.event_id, family)
-    mentioned = [part._replace(is_mentioned=True) for part in _as_parts(hosts, context)]
+    context = record_context(fields, kind.event_id) | process_context(fields, family)
+    mentioned = _as_parts(hosts, context, is_mentioned=True)
     return [*_as_parts(distinct(own), context, _wrapping(fields, own), are_scripts=True), *mentioned]
 
 
@@ -99,19 +100,22 @@ def _parts(fields: Fields, kind: Kind) -> list[Part]:
     if not held and not commands and fields.first("message"):
         windows_events.read_message(fields, kind)
         held, commands = _held(fields, kind), commands_by_role(fields)
-    family = family_in(fields, commands) if commands else Family()
+    family = family_in(fields, commands) if commands else _NO_FAMILY
     own = held or _whole_commands(fields, kind, family.own.commands)
     own = [*own, *windows_events.registry_commands(fields), *_other_scripts(fields)]
     if not (own and kind.log and kind.code_event):  # Windows keeps the code of such an event in one place
         own += _searched(fields, [*own, *_command_lines(family)])
-    mentioned = _mentioned(fields, kind, family, with_own=bool(held))
+    if not own and not commands:
+        return []
+    shared = record_context(fields, kind.event_id)
+    mentioned = _mentioned(fields, shared, family, with_own=bool(held))
     if not own:
         return mentioned
     if not commands and kind.code_event not in SERVICE_EVENTS:  # a service's ImagePath has not run yet
         family = family_in(fields, {})
-    context = context_of(fields, kind.event_id, family)
-    if fields.texts("command"):
-        context = context.model_copy(update={"path": _script_path(fields)})
+    context = shared | process_context(fields, family)
+    if fields.first("command"):
+        context["path"] = _script_path(fields)
     is_cut = fields.first("is_complete").lower() == "false" or fields.first("is_cut").lower() in ("true", "1")
     missing = (_CUT,) if is_cut else _wrapping(fields, own)
     first_of_each = {each.text: each for each in reversed(own)}
@@ -154,17 +158,11 @@ def _other_scripts(fields: Fields) -> list[FieldText]:
 def _searched(fields: Fields, found: Sequence[FieldText]) -> Iterator[FieldText]:
     """The values that look like code, less further copies of what was `found`."""
     names = {each.field for each in found}
-    leaves = [
-        (leaf.key.written, leaf.value)
-        for leaf in fields.leaves
-        if isinstance(leaf.value, str) and leaf.key.written not in names and not leaf.key.is_about_a_rule
-        if MAY_BE_CODE.search(leaf.value)
-    ]
     gists: list[str] = []
-    for field, value in leaves:
-        is_whole = starts_as_code(value)
-        if not (text := value if is_whole else code_within(value)):
+    for leaf in fields.leaves:
+        if not (code := code_in(leaf.text)) or leaf.key.written in names or leaf.key.is_about_a_rule:
             continue
+        text, is_whole = code
         gists = gists or [gist(each.text) for each in found]
         # In a sentence, only its opening is sure to be the command's.
         telling = gist(text if is_whole else " ".join(text.split(maxsplit=2)[:2]))
@@ -172,30 +170,36 @@ def _searched(fields: Fields, found: Sequence[FieldText]) -> Iterator[FieldText]
             if len(gists) > MAX_SCRIPTS_PER_RECORD:
                 raise TooLargeError(f"the record holds more than {MAX_SCRIPTS_PER_RECORD} scripts")
             gists.append(gist(text))
-            yield FieldText(text, field)
+            yield FieldText(text, leaf.key.written)
 
 
-def _mentioned(fields: Fields, kind: Kind, family: Family, with_own: bool) -> list[Part]:
-    others = [each for each in (family.parent, *family.others) if each.commands]
-    families = [Family(each._replace(role=("parent",))) for each in others]
+def _mentioned(fields: Fields, shared: ContextValues, family: Family, with_own: bool) -> list[Part]:
+    families = [family] if with_own and family.own.commands else []
+    for each in (family.parent, *family.others):
+        if each.commands:
+            families.append(Family(replace(each, role=("parent",)), Process()))
     return [
-        part._replace(is_mentioned=True)
-        for each in ([family, *families] if with_own else families)
-        if each.own.commands
-        for part in _as_parts(each.own.commands, context_of(fields, kind.event_id, each))
+        part
+        for each in families
+        for part in _as_parts(each.own.commands, shared | process_context(fields, each), is_mentioned=True)
     ]
 
 
 def _as_parts(
-    texts: Sequence[FieldText], context: Context, missing: tuple[Notice, ...] = (), are_scripts: bool = False
+    texts: Sequence[FieldText],
+    context: ContextValues,
+    missing: tuple[Notice, ...] = (),
+    are_scripts: bool = False,
+    is_mentioned: bool = False,
 ) -> list[Part]:
     parts = []
     for text, field in texts:
         is_flattened = (
             are_scripts and "\n" not in text and _FLATTENING.search(field) and _COMMENT.search(text)
         )
-        own = context.model_copy(update={"field": shortened(field)})
-        parts.append(Part(text, own, missing=(*missing, _FLATTENED) if is_flattened else missing))
+        own = Context.model_validate(context | {"field": shortened(field)})
+        own_missing = (*missing, _FLATTENED) if is_flattened else missing
+        parts.append(Part(text, own, missing=own_missing, is_mentioned=is_mentioned))
     return parts
 
 

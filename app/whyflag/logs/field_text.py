@@ -12,6 +12,11 @@ class FieldText(NamedTuple):
     field: str  # as the record writes it
 
 
+def encodable(text: str) -> str:
+    """Without half a surrogate pair, which a log can hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def gist(text: str) -> str:
     """What is left of a text however it was escaped or flattened."""
     return _LOST_IN_SHIPPING.sub("", html.unescape(html.unescape(text)))

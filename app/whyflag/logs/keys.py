@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from whyflag.logs.field_map import NO_MAP, FieldMap
-from whyflag.logs.field_names import NAMES, WRAPPERS
+from whyflag.logs.field_names import EMBEDDED, HAYABUSA_DETAILS, NAMES, WRAPPERS
 from whyflag.logs.key_words import Aspect, Role, aspect_of, guess, is_about_a_rule, role_of, words_of
 
 Ranks = tuple[tuple[str, int], ...]  # each field that a name can give, and how good it is: lower is better
@@ -30,7 +30,7 @@ _CODE = (
 _IGNORED = re.compile(r"[\s_@#]")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Key:
     written: str
     path: str  # as field_names.py spells it
@@ -42,6 +42,8 @@ class Key:
     role: Role = ()
     names_code: bool = False
     is_about_a_rule: bool = False
+    may_pack_fields: bool = False
+    is_wazuh_data: bool = False
 
 
 @lru_cache(maxsize=16)
@@ -74,9 +76,19 @@ def key_under(parent: Key, name: str) -> Key:
     aspect = None if is_apart else aspect_of(words)
     last = plain.rpartition(".")[2]
     names_code = aspect in ("command_line", "arguments") or any(field in _CODE for field, _ in ranks)
-    role = role_of(words)
     return Key(
-        written, path, words, parent.table, ranks, last, aspect, role, names_code, is_about_a_rule(words)
+        written,
+        path,
+        words,
+        parent.table,
+        ranks,
+        last,
+        aspect,
+        role_of(words),
+        names_code,
+        is_about_a_rule(words),
+        may_pack_fields=last in (*EMBEDDED, *HAYABUSA_DETAILS),
+        is_wazuh_data=".win.eventdata." in path,
     )
 
 

@@ -50,13 +50,7 @@ _LONGEST_NAME, _FIELDS_NAMED = 80, 4
 class Kind(NamedTuple):
     log: Log | None  # None if the record does not say
     event_id: int | None
-
-    @property
-    def code_event(self) -> int | None:
-        """Its id, if that is an event with code. Other providers use the same numbers."""
-        if self.log is None or (self.log == "other" and (self.event_id or 0) >= _SECURITY_IDS.start):
-            return self.event_id if any(self.event_id in ids for ids in _WITH_CODE.values()) else None
-        return self.event_id if self.event_id in _WITH_CODE.get(self.log, ()) else None
+    code_event: int | None  # its id, if that is an event with code
 
 
 def kind_of(fields: Fields) -> Kind:
@@ -69,7 +63,17 @@ def kind_of(fields: Fields) -> Kind:
         log = "other"
     elif log is None and event_id is not None and fields.first("sysmon_time"):
         log = "sysmon"
-    return Kind(log, event_id)
+    return _kind(log, event_id)
+
+
+@lru_cache(maxsize=1024)
+def _kind(log: Log | None, event_id: int | None) -> Kind:
+    """Other providers use the numbers of the events with code too."""
+    if log is None or (log == "other" and (event_id or 0) >= _SECURITY_IDS.start):
+        has_code = any(event_id in ids for ids in _WITH_CODE.values())
+    else:
+        has_code = event_id in _WITH_CODE.get(log, ())
+    return Kind(log, event_id, event_id if has_code else None)
 
 
 def _event_id(fields: Fields) -> int | None:
@@ -78,7 +82,7 @@ def _event_id(fields: Fields) -> int | None:
         return event_id
     is_windows = any(each.field.endswith("Id") for each in fields.named_texts("bare_id"))
     is_windows = is_windows and any(
-        map(fields.raw, ("provider", "channel", "message", "values", "script_block"))
+        map(fields.has, ("provider", "channel", "message", "values", "script_block"))
     )
     return fields.number("bare_id") if is_windows else None
 
@@ -91,8 +95,8 @@ def _log_named(name: str) -> Log | None:
 def without_code(fields: Fields, kind: Kind) -> NoScriptError | NotUnderstoodError:
     """For a record in which no code was found, by name or by value."""
     name = name_of(fields, kind)
-    own_kinds = {name.lower(), str(kind.event_id), *(each.lower() for each in fields.every("kind"))}
-    if own_kinds & fields.field_map.without_code:
+    listed = fields.field_map.without_code
+    if listed and listed & {name.lower(), str(kind.event_id), *map(str.lower, fields.every("kind"))}:
         return NoScriptError(name, "the field map says that this kind holds no code")
     if not fields.leaves:
         return NoScriptError(name, "it is empty")
@@ -100,7 +104,7 @@ def without_code(fields: Fields, kind: Kind) -> NoScriptError | NotUnderstoodErr
         if reason := _reason_to_be_empty(fields, kind.code_event):
             return NoScriptError(name, reason)
         return NotUnderstoodError(name, "this kind holds code, and the export has left it out")
-    log = kind.log or ("security" if kind.event_id in _SECURITY_IDS else "other")
+    log = kind.log or ("security" if (kind.event_id or 0) in _SECURITY_IDS else "other")
     if kind.event_id is not None and log in _REASONS and _has_contents(fields, log, kind.event_id):
         return NoScriptError(name, _REASONS[log])
     activity = " ".join(fields.every("activity"))[:1000]
@@ -114,11 +118,11 @@ def without_code(fields: Fields, kind: Kind) -> NoScriptError | NotUnderstoodErr
 def _has_contents(fields: Fields, log: Log, event_id: int) -> bool:
     """An event that sets a registry value has code or not by that value, so the export must have it."""
     sets_value = (log, event_id) in (("sysmon", 13), ("security", 4657))
-    return not sets_value or any(map(fields.raw, ("registry_key", "values", "message")))
+    return not sets_value or any(map(fields.has, ("registry_key", "values", "message")))
 
 
 def _reason_to_be_empty(fields: Fields, event_id: int | None) -> str | None:
-    if event_id == 4688 and any(map(fields.raw, ("new_image", "new_pid", "message"))):
+    if event_id == 4688 and any(map(fields.has, ("new_image", "new_pid", "message"))):
         return "Windows logged no command line; turn on 'Include command line in process creation events'"
     if event_id in (4698, 4702) and "</Actions>" in fields.first("task"):
         return "the task starts no program"

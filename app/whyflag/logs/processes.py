@@ -1,17 +1,18 @@
 """The processes that a record describes: the one that it is about, its parent, and any others."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from whyflag.logs.command_lines import command_lines, image_among, nearest
 from whyflag.logs.field_text import FieldText
 from whyflag.logs.key_words import Role
-from whyflag.logs.record_fields import Fields, Leaf
+from whyflag.logs.record_fields import Fields
 
 # In these events the target is a process that was opened or written to, and no child.
 _ACROSS_PROCESSES = re.compile(r"(?i)cross.?proc|remote.?thread|inject|open.?process|process.?access")
+_PID = re.compile(r"[0-9]{1,10}|0x[0-9a-fA-F]{1,16}")
 _LARGEST_PID = 2**32 - 1
 _OWN_ORDER: list[Role] = [("target",), (), ("actor",)]
 _PARENTS: dict[Role, list[Role]] = {
@@ -21,8 +22,9 @@ _PARENTS: dict[Role, list[Role]] = {
 }
 
 
-class Process(NamedTuple):
-    commands: tuple[FieldText, ...] = ()
+@dataclass(slots=True)
+class Process:
+    commands: Sequence[FieldText] = ()
     image: str = ""
     pid: int | None = None
     guid: str = ""
@@ -31,50 +33,52 @@ class Process(NamedTuple):
 
 
 class Family(NamedTuple):
-    own: Process = Process()
-    parent: Process = Process()
-    others: tuple[Process, ...] = ()
+    own: Process
+    parent: Process
+    others: Sequence[Process] = ()
 
 
 def family_in(fields: Fields, commands: dict[Role, list[FieldText]]) -> Family:
-    if not fields.about_processes and not commands:
-        return Family()
-    by_role, commands = _by_role(fields), dict(commands)
+    if not fields.processes and not commands:
+        return Family(Process(), Process())
+    commands = dict(commands)
     order = _OWN_ORDER
     if ("target",) in commands and _ACROSS_PROCESSES.search(" ".join(fields.every("kind"))):
         order = [*_OWN_ORDER[1:], ("target",)]
-    own_role = next((role for role in order if role in commands), ())
-    own = _process(own_role, by_role[own_role], commands.pop(own_role, []))
+    own_role = _first_among(order, commands, ())
+    own = _process(fields, own_role, commands.pop(own_role, []))
     if own_role == ("target",) and _texts(commands.get((), [])) == _texts(own.commands):
         del commands[()]  # Sentinel's ASIM gives the new process under both names
     possible = _PARENTS[own_role]
-    parent_role = next((role for role in possible if role in commands), (*own_role, "parent"))
-    parent = _process(parent_role, by_role[parent_role], commands.pop(parent_role, []))
+    parent_role = _first_among(possible, commands, (*own_role, "parent"))
+    parent = _process(fields, parent_role, commands.pop(parent_role, []))
     # The parent's program and ids can stand under another name than its command line.
-    for role in [each for each in possible if each and by_role[each] and each not in commands]:
-        if not parent.image and (other := _process(role, by_role[role], [])).image:
-            pid, guid = parent.pid or other.pid, parent.guid or other.guid
-            parent = parent._replace(image=other.image, pid=pid, guid=guid)
+    for role in possible:
+        if not parent.image and role and role not in commands and (other := _process(fields, role, [])).image:
+            parent.image, parent.pid, parent.guid = (
+                other.image,
+                parent.pid or other.pid,
+                parent.guid or other.guid,
+            )
     if parent.pid is None:
-        parent = parent._replace(pid=_pid(nearest(by_role[own_role], "parent_pid", own.commands)))
-    others = tuple(_process(role, by_role[role], own_commands) for role, own_commands in commands.items())
-    return Family(*_with_named(fields, own, parent), others)
+        parent.pid = _pid(nearest(fields.processes.get(own_role, {}), "parent_pid", own.commands))
+    _take_named(fields, own, parent)
+    return Family(own, parent, [_process(fields, role, theirs) for role, theirs in commands.items()])
 
 
-def _by_role(fields: Fields) -> defaultdict[Role, list[Leaf]]:
-    by_role: defaultdict[Role, list[Leaf]] = defaultdict(list)
-    for leaf in fields.about_processes:
-        by_role[leaf.key.role].append(leaf)
-    return by_role
+def _first_among(roles: list[Role], commands: dict[Role, list[FieldText]], default: Role) -> Role:
+    for role in roles:
+        if role in commands:
+            return role
+    return default
 
 
 def commands_by_role(fields: Fields) -> dict[Role, list[FieldText]]:
-    found: dict[Role, list[FieldText]] = {}
-    if any(leaf.key.names_code or leaf.key.aspect == "parameters" for leaf in fields.about_processes):
-        found = {role: command_lines(leaves) for role, leaves in _by_role(fields).items()}
-    if any("line" in each.field.lower() for codes in found.values() for each in codes):
+    found = {role: command_lines(aspects, role) for role, aspects in fields.processes.items()}
+    named_line = ["line" in each.field.lower() for codes in found.values() for each in codes]
+    if any(named_line) and not all(named_line):
         found = {role: list(filter(_is_more_than_a_word, codes)) for role, codes in found.items()}
-    if not any(found.values()):  # Splunk's CIM. Elsewhere `process` is only a program's name
+    if not named_line and fields.has("cim_process"):  # Splunk's CIM. Elsewhere `process` is a program's name
         is_cim = bool(fields.first("cim_host"))
         found[()] = [each for each in fields.named_texts("cim_process") if is_cim or " " in each.text]
         found[("parent",)] = fields.named_texts("cim_parent") if found[()] else []
@@ -100,41 +104,37 @@ def _texts(codes: Sequence[FieldText]) -> list[str]:
     return [each.text for each in codes]
 
 
-def _process(role: Role, leaves: list[Leaf], commands: list[FieldText]) -> Process:
-    if not leaves:
-        return Process((*commands,), role=role)
-    written_pid = nearest(leaves, "pid", commands)
-    pid, guid = _pid(written_pid), nearest(leaves, "guid", commands)
+def _process(fields: Fields, role: Role, commands: list[FieldText]) -> Process:
+    if not (aspects := fields.processes.get(role)):
+        return Process(commands, role=role)
+    written_pid = nearest(aspects, "pid", commands)
+    pid, guid = _pid(written_pid), nearest(aspects, "guid", commands)
     if pid is None and written_pid.isdecimal():  # too large for Windows, so it is the product's own
         guid = guid or written_pid
-    return Process(
-        (*commands,), image_among(leaves, commands), pid, guid, nearest(leaves, "user", commands), role
-    )
+    image, user = image_among(aspects, role, commands), nearest(aspects, "user", commands)
+    return Process(commands, image, pid, guid, user, role)
 
 
 def _pid(written: str) -> int | None:
-    written = written.strip().removesuffix(".0")
-    if not re.fullmatch(r"[0-9]{1,10}|0x[0-9a-fA-F]{1,16}", written):
+    if not written or not _PID.fullmatch(written := written.strip().removesuffix(".0")):
         return None
     pid = int(written, 16 if "x" in written else 10)
     return pid if pid <= _LARGEST_PID else None
 
 
-def _with_named(fields: Fields, own: Process, parent: Process) -> tuple[Process, Process]:
+def _take_named(fields: Fields, own: Process, parent: Process) -> None:
     """The names that a user gave, and those of field_names.py whose words mislead."""
     if (pid := _pid(fields.first("pid"))) is not None:
         if parent.pid is None and (new := fields.named_texts("new_pid")):
             beside = f"{new[0].field.rpartition('.')[0]}.ProcessId".lstrip(".").lower()
-            written = (each.value for each in fields.about_processes if each.key.written.lower() == beside)
-            parent = parent._replace(pid=_pid(str(next(written, ""))))
-        own = own._replace(pid=pid)
+            written = (e.text for e in fields.leaves if e.key.aspect and e.key.written.lower() == beside)
+            parent.pid = _pid(next(written, ""))
+        own.pid = pid
     if (pid := _pid(fields.first("parent_pid"))) is not None:
-        parent = parent._replace(pid=pid)
+        parent.pid = pid
     if not own.guid and (unique := fields.first("falcon_id")).isdecimal() and int(unique[:30]) > _LARGEST_PID:
-        own = own._replace(guid=unique)
-    return (
-        own._replace(image=fields.first("image") or own.image, guid=fields.first("process_guid") or own.guid),
-        parent._replace(
-            image=fields.first("parent") or parent.image, guid=fields.first("parent_guid") or parent.guid
-        ),
-    )
+        own.guid = unique
+    own.image = fields.first("image") or own.image
+    own.guid = fields.first("process_guid") or own.guid
+    parent.image = fields.first("parent") or parent.image
+    parent.guid = fields.first("parent_guid") or parent.guid

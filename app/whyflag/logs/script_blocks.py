@@ -24,7 +24,7 @@ class ScriptBlock(NamedTuple):
 
 
 def script_block_in(fields: Fields, kind: Kind) -> ScriptBlock | None:
-    is_certain, has_field = kind.code_event == SCRIPT_BLOCK_EVENT, bool(fields.texts("script_block"))
+    is_certain, has_field = kind.code_event == SCRIPT_BLOCK_EVENT, bool(fields.first("script_block"))
     if not is_certain and kind.code_event in POSITIONS and not has_field:
         return None  # ECS gives event 800 a part and a total too
     fault, rest = None, ""

@@ -1,6 +1,7 @@
 """Tells by a value alone that it is a command line or a script."""
 
 import re
+from functools import lru_cache
 
 # Windows' programs that run, fetch or change things, which people name without `.exe`.
 _PROGRAMS = """powershell powershell_ise pwsh cmd mshta rundll32 regsvr32 wscript cscript wmic certutil
@@ -36,7 +37,8 @@ _STARTS_AS_CODE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CODE_WITHIN = re.compile(
-    rf"""(?<![a-z0-9.-])(?!(?<=/)\w++-)(?=[a-z%])(?:
+    rf"""(?<![a-z0-9.-])(?!(?<=/)\w++-)(?=[a-z%])
+    (?=[\w%]{{1,20}}+(?:[-(]|(?:\.exe)?"?[ \t]))(?:  # all that follow open so, and few other words do
         (?:(?:{_PROGRAM})(?:\.exe)?"?|%comspec%){_ARGUMENT}|{_SUBCOMMAND}|{_POWERSHELL}
     )|(?P<sign>\[[\w.]{{3,80}}+\]::\w++\(|\.Download(?:String|File|Data)\(|\|[ ]*+iex\b
         |[ ]-e(?:c|nc\w*+)?[ ]++[a-z0-9+/]{{16}})""",
@@ -46,7 +48,24 @@ _LABELLED = re.compile(
     r"""(?i)\b(?:command|cmd) ?line(?:"\s?:\s?("(?:[^"\\]++|\\.)++")|[:=]_? ?(?=["\w%\\]))"""
 )
 # Code has one of these. Most values are a single word, an id or a path.
-MAY_BE_CODE = re.compile(r"[ \t(=/]|::")
+_MAY_BE_CODE = re.compile(r"[ \t(=/]|::")
+_LONGEST_REMEMBERED = 1000
+
+
+def code_in(value: str) -> tuple[str, bool] | None:
+    """The code in a field's value, and whether the value starts as code."""
+    return _remembered_code_in(value) if len(value) <= _LONGEST_REMEMBERED else _code_in(value)
+
+
+def _code_in(value: str) -> tuple[str, bool] | None:
+    if not _MAY_BE_CODE.search(value):
+        return None
+    if starts_as_code(value):
+        return value, True
+    return (text, False) if (text := code_within(value)) else None
+
+
+_remembered_code_in = lru_cache(maxsize=2048)(_code_in)  # most of a log's values repeat
 
 
 def starts_as_code(value: str) -> bool:

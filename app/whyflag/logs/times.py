@@ -88,7 +88,7 @@ def _with_date(time: str, dates: Sequence[str]) -> str:
 
 
 def _shown(time: datetime) -> str:
-    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat().replace("+00:00", "Z")
+    return (time.astimezone(UTC) if time.tzinfo else time).isoformat().removesuffix("+00:00") + "Z"
 
 
 def _from_machine(written: str) -> datetime | None:

@@ -22,10 +22,10 @@ _BARE_PROGRAM = re.compile(r'"[^"]*+"|[^\s"]*+')
 
 
 def name_unnamed_values(fields: Fields, kind: Kind) -> None:
-    values = fields.raw("values") or [
-        html.unescape(each) for each in _PARAMETER.findall(fields.first("values_xml"))
-    ]
-    numbered = [fields.first(name) for name in ("first_value", "second_value", "third_value")]
+    values = fields.raw("values")
+    if not values and (xml := fields.first("values_xml")):
+        values = [html.unescape(each) for each in _PARAMETER.findall(xml)]
+    numbered = [fields.first("first_value"), fields.first("second_value"), fields.first("third_value")]
     if values or any(numbered):
         _name_values(fields, kind, values or numbered)
 
@@ -55,16 +55,14 @@ def read_message(fields: Fields, kind: Kind) -> None:
 
 def persistent_commands(fields: Fields, kind: Kind) -> list[FieldText]:
     """What a task, a service or a WMI consumer will run."""
-    found = [
-        FieldText(command, each.field)
-        for field, commands_in in (("task", task_commands), ("consumer_binding", consumer_commands))
-        for each in fields.named_texts(field)
-        for command in commands_in(each.text)
-    ]
+    found = []
+    for field, commands_in in (("task", task_commands), ("consumer_binding", consumer_commands)):
+        for text, name in fields.named_texts(field):
+            found += [FieldText(command, name) for command in commands_in(text)]
     if kind.code_event in field_names.SERVICE_EVENTS or (kind.event_id is None and not found):
         programs = fields.named_texts("service_program")
         found += [each for each in programs if kind.code_event or "service" in each.field.lower()]
-    if kind.code_event == field_names.CONSUMER_EVENT and (kind.log or not fields.about_processes):
+    if kind.code_event == field_names.CONSUMER_EVENT and (kind.log or not fields.processes):
         found += [each._replace(text=consumer_command(each.text)) for each in fields.named_texts("consumer")]
     return found
 
@@ -80,7 +78,7 @@ def registry_commands(fields: Fields) -> list[FieldText]:
 
 
 def is_powershell_event(fields: Fields, kind: Kind) -> bool:
-    if kind.code_event in field_names.HOST_EVENTS or any(map(fields.raw, ("host_details", "invocations"))):
+    if kind.code_event in field_names.HOST_EVENTS or fields.has("host_details") or fields.has("invocations"):
         return True
     return kind.event_id is None and POWERSHELL_MESSAGE.match(fields.first("message")) is not None
 

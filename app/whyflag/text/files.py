@@ -22,7 +22,7 @@ LEFT_BY_FILE_MANAGERS = ("thumbs.db", "desktop.ini", ".ds_store")
 _UNICODE, _CODE_PAGE = ["utf_8", "utf_16", "utf_32"], "cp1252"
 _SAMPLE_BYTES = 1_000_000
 # A UTF-8 mark or UTF-16 text that was read as something else, as when `>>` appends in another encoding.
-_MIXED = re.compile(r"\A\xef\xbb\xbf|\0[ -~](?:\0[ -~]){7}")
+_UTF16_AS_BYTES = re.compile(r"\0[ -~](?:\0[ -~]){7}")
 _UTF8_PUNCTUATION = b"\xe2\x80"  # starts the dashes and quotes that PowerShell takes as syntax
 # Python also has codecs that are no character sets, and some of them take quadratic time.
 _TRANSFORMS = {
@@ -48,7 +48,7 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
         return _decode_declared(data, charset).removeprefix("\ufeff")
     encoding = _encoding_of(data)
     text = _unless_binary(data.decode(encoding, "replace"), encoding)
-    if _MIXED.search(text):
+    if _is_mixed(text):
         raise InvalidInputError("the text mixes encodings; save it in one")
     return text
 
@@ -56,9 +56,13 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
 def decode_blocks(blocks: Iterator[bytes], on_mixed: Callable[[], object]) -> Iterator[str]:
     """A file of any size. ASCII shows no encoding, so the sample starts where that ends."""
     for number, text in enumerate(_decoded(blocks, on_mixed)):
-        if _MIXED.search(text):
+        if _is_mixed(text):
             on_mixed()
         yield text if number else _unless_binary(text, "utf_8")
+
+
+def _is_mixed(text: str) -> bool:
+    return text.startswith("\xef\xbb\xbf") or _UTF16_AS_BYTES.search(text) is not None
 
 
 def _decoded(blocks: Iterator[bytes], on_mixed: Callable[[], object]) -> Iterator[str]:

@@ -9,11 +9,11 @@ from whyflag.schema import Context, Indicator, OtherIndicator, TextExplanation
 from whyflag.triage.hosts import host_names
 from whyflag.triage.intake import Intake
 from whyflag.triage.report import Event, Finding, Summary
+from whyflag.triage.store import EVENTS, event_values
 from whyflag.triage.timeline import Timeline
 
 # A finding lists its first events, then those in a new place, and always the first of each text.
 _FIRST_EVENTS, _MOST_EVENTS = 1000, 10_000
-_EVENTS = "FROM scripts JOIN events ON script = scripts.id"
 
 
 class Case:
@@ -36,13 +36,19 @@ class Case:
 
     def texts(self) -> Iterator[tuple[Script, TextExplanation, int]]:
         """Each text of each finding: where it was first read, its answer, and the number of its events."""
-        query = f"SELECT fields, MIN(events.id), SUM(repeats) {_EVENTS} WHERE finding = ? AND sha256 = ?"
+        query = (
+            f"SELECT context, source, line, records, MIN(events.id), SUM(repeats) {EVENTS} "
+            "WHERE finding = ? AND sha256 = ?"
+        )
         for finding in self._numbers:
             for each in self._store.texts(finding):
-                written, _, count = self._store.first(query, finding, each.text_sha256)
-                fields = json.loads(written)
-                place = {name: fields[name] for name in ("records", "source", "line")}
-                yield Script(each.text, context=Context.model_validate(fields), **place), each, count
+                written, source, line, records, _, count = self._store.first(query, finding, each.text_sha256)
+                context = Context.model_validate_json(written)
+                yield (
+                    Script(each.text, json.loads(records), context=context, source=source, line=line),
+                    each,
+                    count,
+                )
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -66,7 +72,7 @@ class Case:
         store, files = self._store, intake.files.values()
         verdicts = dict(
             store.run(
-                f"SELECT verdict, SUM(repeats) {_EVENTS} WHERE verdict NOTNULL GROUP BY verdict "
+                f"SELECT verdict, SUM(repeats) {EVENTS} WHERE verdict NOTNULL GROUP BY verdict "
                 "ORDER BY MAX(is_flagged) DESC, verdict = 'inconclusive', verdict = 'suspicious', verdict"
             )
         )
@@ -83,7 +89,7 @@ class Case:
             without_code=intake.ledger.without_code(),
             scripts=sum(verdicts.values()),
             verdicts=verdicts,
-            excepted=store.first(f"SELECT SUM(repeats) {_EVENTS} WHERE is_excepted")[0] or 0,
+            excepted=store.first(f"SELECT SUM(repeats) {EVENTS} WHERE is_excepted")[0] or 0,
             findings=store.first("SELECT COUNT(*) FROM findings WHERE is_flagged")[0],
             problems=intake.problem_count,
             first_time=first,
@@ -93,7 +99,7 @@ class Case:
     def _finding(self, finding: int) -> Finding:
         first, *copies = self._store.texts(finding)
         found = self._store.run(
-            f"SELECT repeats, host, user, time, sha256, parent_program, fields, brief {_EVENTS} "
+            f"SELECT repeats, host, user, time, sha256, parent_program, source, context, brief {EVENTS} "
             "WHERE finding = ? ORDER BY seconds ISNULL, seconds, events.id",
             finding,
         )
@@ -101,7 +107,7 @@ class Case:
         places: set[tuple[object, ...]] = set()
         texts: set[str] = set()
         count, first_time, last_time = 0, None, None
-        for repeats, host, user, time, sha256, parent, fields, brief in found:
+        for repeats, host, user, time, sha256, parent, source, context, brief in found:
             count += repeats
             first_time, last_time = first_time or time, time or last_time
             room, place = _FIRST_EVENTS - len(events), (host, user, sha256, parent)
@@ -109,7 +115,7 @@ class Case:
             texts.add(sha256)
             places.add(place)
             if room > 0 or is_new:
-                event = Event.model_validate(json.loads(fields) | json.loads(brief))
+                event = Event.model_validate(event_values(source, context, brief))
                 events += [event] * max(1, min(room, repeats))
         return Finding(
             **dict(first),

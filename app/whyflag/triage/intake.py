@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from whyflag.behaviours.event_conditions import ContextKey
 from whyflag.errors import DamageError, NoScriptError, RecordKindError, WhyflagError
@@ -15,6 +16,8 @@ from whyflag.logs.scripts import BadRecords, Entry, Script, joined
 from whyflag.triage.ledger import Ledger, place_of
 from whyflag.triage.report import PassedOver, Problem
 from whyflag.triage.store import Store
+
+_Subject = Literal["file", "record", "script"]
 
 _MOST_PROBLEMS = 1000
 
@@ -35,7 +38,7 @@ class Intake:
         self.ledger = Ledger()
         self.store = Store(in_memory=is_request)  # the service writes no caller's text to disk
         self.passed_over: list[PassedOver] = []
-        self.problems: list[Problem] = []
+        self._problems: dict[_Subject, list[Problem]] = {"file": [], "record": [], "script": []}
         self.files: dict[str, _FileCounts] = {}  # those that were read
         self.problem_count = self.files_unreadable = 0
 
@@ -46,20 +49,27 @@ class Intake:
                 self._note_bad(found)
             elif self.store.add_event(self.key_of(found), found):
                 yield found
-        not_understood = self.ledger.not_understood()
-        self.problems += not_understood
-        self.problem_count += len(not_understood)
-        if not self.files and not self.problems:
+        self.problem_count += len(self.ledger.not_understood())
+        if not self.files and not self.problem_count:
             self.problem("all files", None, "none is a log or a script, so nothing was read")
 
     def key_of(self, script: Script) -> bytes:
         rest = repr((script.missing, self._context_key(script.context, script.file_sha256)))
         return hashlib.sha256(f"{rest}\0{script.text}".encode(errors="surrogatepass")).digest()
 
-    def problem(self, source: str, place: str | None, cause: str, records: int = 0) -> None:
+    @property
+    def problems(self) -> list[Problem]:
+        """By subject, so that their order does not depend on how far the reading was ahead of the judging."""
+        listed = [*self._problems["file"], *self._problems["record"]][:_MOST_PROBLEMS]
+        listed += self.ledger.not_understood()
+        return listed + self._problems["script"][: max(0, _MOST_PROBLEMS - len(listed))]
+
+    def problem(
+        self, source: str, place: str | None, cause: str, records: int = 0, of: _Subject = "file"
+    ) -> None:
         self.problem_count += 1
-        if len(self.problems) < _MOST_PROBLEMS:
-            self.problems.append(Problem(source=source, place=place, cause=cause, records=records))
+        if len(self._problems[of]) < _MOST_PROBLEMS:
+            self._problems[of].append(Problem(source=source, place=place, cause=cause, records=records))
 
     def _entries(self, sources: Iterable[InputFile], form: str) -> Iterator[Entry | Script]:
         names: set[str] = set()
@@ -87,7 +97,7 @@ class Intake:
 
     def _note_bad(self, bad: BadRecords) -> None:
         if isinstance(bad.error, DamageError):  # no record, but a place that could hold any number
-            self.problem(bad.source, bad.error.place, bad.error.cause)
+            self.problem(bad.source, bad.error.place, bad.error.cause, of="record")
             return
         if isinstance(bad.error, NoScriptError):
             self.files[bad.source].without_scripts += 1
@@ -96,4 +106,4 @@ class Intake:
         if isinstance(bad.error, RecordKindError):
             self.ledger.add(bad, bad.error)
         else:
-            self.problem(bad.source, place_of(bad), str(bad.error), records=1)
+            self.problem(bad.source, place_of(bad), str(bad.error), records=1, of="record")

@@ -1,10 +1,13 @@
 """A triage as JSON, written a finding and a row at a time."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from whyflag.schema import Record
 from whyflag.triage.case import Case
+
+_UNPRINTABLE = re.compile(r"[^ -~]++")
 
 
 def json_report(case: Case) -> Iterator[str]:
@@ -21,4 +24,7 @@ def json_report(case: Case) -> Iterator[str]:
 
 def _json(record: Record) -> str:
     """ASCII, so that no shell's redirection can change its encoding."""
-    return json.dumps(record.model_dump(mode="json"), separators=(",", ":"))
+    text = record.model_dump_json()
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], text)

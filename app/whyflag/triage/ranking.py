@@ -1,7 +1,8 @@
 """Gathers the answers for an intake's scripts into findings."""
 
 import hashlib
-import json
+
+from pydantic_core import to_json
 
 from whyflag.errors import WhyflagError
 from whyflag.logs.scripts import Script
@@ -27,7 +28,7 @@ class Ranking:
         brief["is_cut"] = len(script.text) > LONGEST_EVENT_TEXT
         verdict, finding, is_excepted, is_flagged = None, None, False, False
         if isinstance(result, WhyflagError):
-            self._intake.problem(script.source, place_of(script), str(result))
+            self._intake.problem(script.source, place_of(script), str(result), of="script")
             sha256 = hashlib.sha256(script.text.encode(errors="replace")).hexdigest()
             brief |= {"verdict": NOT_READ, "summary": str(result), "indicators": []}
         else:
@@ -40,7 +41,7 @@ class Ranking:
             "UPDATE scripts SET (sha256, verdict, is_excepted, is_flagged, finding, brief) "
             "= (?, ?, ?, ?, ?, ?) WHERE key = ?",
             *(sha256, verdict, is_excepted, is_flagged, finding),
-            json.dumps(brief | {"text_sha256": sha256}),
+            to_json(brief | {"text_sha256": sha256}),
             self._intake.key_of(script),
         )
 
@@ -65,8 +66,8 @@ class Ranking:
         return finding
 
 
-def _first_indicators(result: Explanation) -> list[dict[str, object]]:
+def _first_indicators(result: Explanation) -> list[Indicator | OtherIndicator]:
     """Those that the summary names come first."""
     found: list[Indicator | OtherIndicator] = [*result.indicators, *result.other_indicators]
     found.sort(key=lambda each: each.value not in result.summary)
-    return [each.model_dump() for each in found[:_MOST_EVENT_INDICATORS]]
+    return found[:_MOST_EVENT_INDICATORS]

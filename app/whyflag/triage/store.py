@@ -1,12 +1,12 @@
 """A triage's events, scripts and findings, in a database that spills to disk and goes when it does."""
 
-import json
-import re
 import sqlite3
 import weakref
 import zlib
 from datetime import datetime
 from typing import Any
+
+from pydantic_core import from_json
 
 from whyflag.logs.scripts import Script
 from whyflag.schema import TextExplanation
@@ -20,7 +20,8 @@ CREATE TABLE scripts (
 );
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, script INTEGER, repeats, host, user, time, seconds,
-    is_start, is_mentioned, pid, guid, program, parent_pid, parent_guid, parent_program, fields
+    is_start, is_mentioned, pid, guid, program, parent_pid, parent_guid, parent_program,
+    context, source, line, records
 );
 CREATE TABLE findings (
     id INTEGER PRIMARY KEY, likeness, texts, size, is_flagged, verdict_rank, severity, decisive, score
@@ -29,6 +30,8 @@ CREATE INDEX by_likeness ON findings (likeness);
 CREATE TABLE texts (finding INTEGER, sha256, explanation, UNIQUE (sha256, finding));
 CREATE INDEX texts_by_finding ON texts (finding);
 """
+EVENTS = "FROM scripts JOIN events ON script = scripts.id"
+_ADD_EVENT = f"INSERT INTO events VALUES (NULL, (SELECT id FROM scripts WHERE key = ?){', ?' * 17})"
 # Events that tell what a process did, and not that it started: PowerShell's own, and a registry value's.
 _WITHIN_A_PROCESS = (13, 400, 403, 600, 800, 4103, 4104, 4657)
 _PROCESS_STARTS = (1, 4688)
@@ -57,14 +60,11 @@ class Store:
 
     def add_event(self, key: bytes, script: Script) -> bool:
         """Whether it is the first with this key."""
-        known = self.first("SELECT id FROM scripts WHERE key = ?", key)
-        number = known[0] if known else self.run("INSERT INTO scripts (key) VALUES (?)", key).lastrowid
+        is_new = self.run("INSERT OR IGNORE INTO scripts (key) VALUES (?)", key).rowcount > 0
         context = script.context
-        # Six records are enough to name five, and to know that there are more.
-        place = {"source": script.source, "line": script.line, "records": script.records[:6]}
         self.run(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            number,
+            _ADD_EVENT,
+            key,
             script.repeats,
             context.host or unnamed_host(script.source),
             context.user,
@@ -78,9 +78,12 @@ class Store:
             context.parent_pid,
             _guid(context.parent_guid),
             _program(context.parent),
-            json.dumps(context.model_dump(exclude_none=True) | place),
+            context.model_dump_json(exclude_none=True),
+            script.source,
+            script.line,
+            str(script.records[:6]),  # as JSON. Six are enough to name five, and to know that there are more
         )
-        return not known
+        return is_new
 
     def add_text(self, finding: int, explanation: TextExplanation) -> int:
         """Gives its size in bytes."""
@@ -92,6 +95,11 @@ class Store:
     def texts(self, finding: int) -> list[TextExplanation]:
         found = self.run("SELECT explanation FROM texts WHERE finding = ? ORDER BY rowid", finding)
         return [TextExplanation.model_validate_json(zlib.decompress(each)) for (each,) in found]
+
+
+def event_values(source: str, context: str, brief: bytes) -> dict[str, Any]:
+    """What the reports say of an event, from these columns."""
+    return {**from_json(context), **from_json(brief), "source": source}
 
 
 def unnamed_host(source: str) -> int:
@@ -115,5 +123,5 @@ def _guid(written: str | None) -> str | None:
 
 
 def _program(image: str | None) -> str | None:
-    name = re.split(r"[\\/]", image or "")[-1].strip('"').lower().removesuffix(".exe")
+    name = (image or "").replace("/", "\\").rpartition("\\")[2].strip('"').lower().removesuffix(".exe")
     return None if name in ("", "-", "?") else name

@@ -1,6 +1,5 @@
 """The flagged events in order of time, with the processes that started them and that they started."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import inf
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from whyflag.triage.lineage import Lineage, Node
 from whyflag.triage.report import TimelineRow
-from whyflag.triage.store import Store
+from whyflag.triage.store import EVENTS, Store, event_values
 
 _LONGEST_PAUSE = 3600  # seconds, within a run
 
@@ -65,12 +64,10 @@ class Timeline:
                 waiting += below.get(run, [])
 
     def _row(self, run: _Run) -> TimelineRow:
-        query = "SELECT fields, brief FROM events JOIN scripts ON script = scripts.id WHERE events.id = ?"
-        fields, brief = map(json.loads, self._store.first(query, run.first.id))
+        query = f"SELECT source, context, brief {EVENTS} WHERE events.id = ?"
         node = run.first
         return TimelineRow.model_validate(
-            fields
-            | brief
+            event_values(*self._store.first(query, node.id))
             | {
                 "host": node.host if isinstance(node.host, str) else None,
                 "last_time": self._store.first("SELECT time FROM events WHERE id = ?", run.last.id)[0],

@@ -71,11 +71,8 @@ def read_csv(stream: TextIO) -> Iterator[Record]:
             continue
         if cells is None:
             return
-        if (
-            any(map(str.strip, cells))
-            and not FENCE.fullmatch("".join(cells))
-            and [cell.strip() for cell in cells] != header.names
-        ):
+        row = "".join(cells)
+        if row.strip() and not FENCE.fullmatch(row) and [*map(str.strip, cells)] != header.names:
             yield line, _record(header, cells, line)
 
 
@@ -102,9 +99,12 @@ def _is_telling(name: str) -> bool:
 
 
 def _record(header: Header, cells: list[str], line: int) -> object:
-    record: dict[str, list[str]] = {}
-    for name, cell in zip(header.names, cells, strict=False):
-        record.setdefault(name, []).append(cell)
+    record: dict[str, object] = dict(zip(header.names, cells, strict=False))
+    if len(record) < min(len(header.names), len(cells)):  # several columns have one name
+        columns: dict[str, list[str]] = {}
+        for name, cell in zip(header.names, cells, strict=False):
+            columns.setdefault(name, []).append(cell)
+        record |= columns
     extra = [cell for cell in cells[len(header.names) :] if cell.strip()]
     if not header.fields.intersection([*CODE_FIELDS, "message"]):
         # Event Viewer gives the message's column no name, and other languages give it their own.

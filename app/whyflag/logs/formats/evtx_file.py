@@ -17,6 +17,7 @@ MAGIC = b"ElfFile\0"
 _CHUNK_MAGIC, _RECORD_MAGIC = b"ElfChnk\0", b"**\0\0"
 _FILE_HEADER, _CHUNK, _CHUNK_HEADER, _SMALLEST_RECORD = 4096, 65_536, 512, 28
 _CHUNK_COUNT_AT, _USED_SIZE_AT = 42, 48
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_evtx(stream: BinaryIO) -> Iterator[Record]:
@@ -26,7 +27,7 @@ def read_evtx(stream: BinaryIO) -> Iterator[Record]:
     (claimed,) = struct.unpack_from("<H", header, _CHUNK_COUNT_AT)
     for number in count():
         chunk, place = stream.read(_CHUNK), f"chunk {number + 1}, at byte {_FILE_HEADER + number * _CHUNK:,}"
-        if chunk.strip(b"\0"):
+        if chunk != bytes(len(chunk)):
             yield from _records(header, chunk, place)
         elif chunk and number < claimed and claimed > 1:  # a log that was never written has one blank chunk
             yield None, DamageError(place, "the chunk is blank, and the file's header says that it is in use")
@@ -73,6 +74,6 @@ def _parsed(log: bytes, most: int) -> Iterator[object]:
     for _ in range(most):
         try:
             if isinstance(record := next(records, None), dict):
-                yield json.loads(record["data"], strict=False)
+                yield _DECODER.decode(record["data"])
         except (RuntimeError, OSError, ValueError, RecursionError):
             continue  # the caller counts it as lost, and the library goes on with the next
