@@ -692,7 +692,12 @@ rules:
       any:
         - command: &frameworks [invoke-empire, invoke-powershelltcp*, invoke-powershellicmp, invoke-powershelludp, invoke-poshrat*,
             powercat, invoke-obfuscation, invoke-psimage, func_get_proc_address, func_get_delegate_type, install-ssp,
-            invoke-backdoorlnk, winpwn, invoke-sharploader, new-elevatedpersistenceoption, new-userpersistenceoption]
+            invoke-backdoorlnk, winpwn, invoke-sharploader, new-elevatedpersistenceoption, new-userpersistenceoption,
+            add-exfiltration, add-persistence, add-regbackdoor, add-scrnsavebackdoor, add-constraineddelegationbackdoor,
+            gupt-backdoor, http-backdoor, invoke-adsbackdoor, invoke-conptyshell, invoke-jsrat*, invoke-psgcat*,
+            invoke-ssidexfil, invoke-postexfil, invoke-metasploitpayload, invoke-netripper, invoke-shellcodemsil,
+            find-avsignature, exploit-eternalblue, exploit-jboss, exploit-jenkins, get-sitelistpassword,
+            out-obfuscated*command]
         - function: *frameworks
         - all:
             - function: out-encodedcommand

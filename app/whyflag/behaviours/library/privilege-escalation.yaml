@@ -13,9 +13,10 @@ rules:
           with: hkcu
         - registry: hkcu\environment
           with: windir
-        - command: [invoke-*bypassuac*, invoke-*uacbypass*, bypassuac*, bypass-uac, uacbypass*,
-            invoke-envbypass, invoke-eventvwrbypass, invoke-fodhelperbypass,
+        - command: &uac-tools [invoke-*bypassuac*, invoke-*uacbypass*, bypassuac*, bypass-uac, uacbypass*,
+            invoke-envbypass, invoke-eventvwrbypass, invoke-fodhelperbypass, invoke-psuacme,
             invoke-sdcltbypass, akagi32, akagi64]
+        - function: *uac-tools
         - command: akagi*|uacme*  # UACMe takes the number of a method; an ACME client has the same name
           with: <number>
     must_match:
@@ -161,11 +162,23 @@ rules:
     match:
       all:
         - uses: virtualalloc|virtualprotect|heapcreate|ntallocatevirtualmemory|zwallocatevirtualmemory
-        - uses: [createthread, getdelegateforfunctionpointer, callwindowproc*, enumsystemlocales*, createfiber, enumwindows]
+        - uses: [createthread, getdelegateforfunctionpointer, callwindowproc*, createfiber, enumsystem*, enumwindows,
+            enumchildwindows, enumdesktop*, enumfonts*, enumresourcetypes*, enumuilanguages*, enumdateformats*]
         - uses: marshal::copy|memset|rtlmovememory|memcpy|writebyte
     must_match: $m = $api::VirtualAlloc(0); [Runtime.InteropServices.Marshal]::Copy($b, 0, $m, 0); $api::CreateThread($m)
     must_not_match: $m = [Runtime.InteropServices.Marshal]::AllocHGlobal(4); [Runtime.InteropServices.Marshal]::Copy($b,
       0, $m, 0)
+
+  - id: allocate-raw-memory
+    name: Asks Windows for raw memory that can hold machine code
+    description: Shellcode loaders start so. A script that only needs a buffer takes one from .NET.
+    severity: high
+    attack: [T1620, T1106]
+    replaces: [native-api]
+    match:
+      import: '*!virtualalloc|*!virtualallocexnuma|*!ntallocatevirtualmemory|*!zwallocatevirtualmemory'
+    must_match: Add-Type -Name A -MemberDefinition '[DllImport("kernel32")] public static extern IntPtr VirtualAlloc();'
+    must_not_match: Add-Type -Name A -MemberDefinition '[DllImport("kernel32")] public static extern IntPtr LocalAlloc();'
 
   - id: change-group-policy
     name: Changes Group Policy

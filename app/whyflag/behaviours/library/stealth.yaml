@@ -313,6 +313,22 @@ rules:
     must_match: iex ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('R2V0LURhdGU=')))
     must_not_match: iex 'Get-Date'
 
+  - id: spell-from-system-variables
+    name: Spells Invoke-Expression with letters from PowerShell's own variables
+    description: Obfuscators do this, so that no search finds the name. It has no other use.
+    severity: high
+    attack: [T1027.010, T1059.001]
+    replaces: [run-text-as-code]
+    match:
+      command: invoke-expression
+      written: ['$pshome[', '$shellid[', '$env:comspec[', '$env:public[', '$verbosepreference.tostring()[',
+        '[string]$verbosepreference)[', '.name[3,11,2]']
+    must_match:
+      - '& ($pshome[4] + $pshome[30] + "x") Get-Date'
+      - . (-join $env:comspec[4,15,25]) Get-Date
+      - . (-join ($VerbosePreference.ToString()[1,3] + 'x')) Get-Date
+    must_not_match: iex "Get-Item $pshome"
+
   - id: decode-base64
     name: Decodes base64
     description: Base64 carries keys and files, and also hides code.
@@ -564,12 +580,18 @@ rules:
           without: *libraries
         - command: wscript|cscript
           with: ['*e:vbs*|*e:jscript*', '*.jpg|*.png|*.gif|*.txt|*.log|*.pdf|*.dat|*.ico|*.tmp']
+        - run: '*'
+          source:
+            uses: '*.jpg<end>|*.jpeg<end>|*.png<end>|*.gif<end>|*.bmp<end>|*.ico<end>|*.pdf<end>|*.mp3<end>|*.mp4<end>'
+            written: get-content|gc|cat|type|readalltext|readallbytes
     must_match:
+      - Get-Content a.jpg -Raw | iex
       - rundll32 C:\Temp\a.png,Start
       - wscript //e:vbscript a.txt
       - regsvr32 /s C:\a\b.xyz
     must_not_match:
       - rundll32 shimgvw.dll,ImageView_Fullscreen a.png
       - cscript a.vbs a.txt
+      - Get-Content a.ps1 -Raw | iex; Get-Content a.jpg
       - rundll32 C:\Windows\Installer\MSI1.tmp,zzzzInvokeManagedCustomActionOutOfProc
       - regsvr32 /s C:\a.b\c.ocx
