@@ -174,6 +174,7 @@ rules:
             - uses: network\cookies|default\cookies|cookies.sqlite|moz_cookies
             - not:
                 command: remove-item|del|erase|rd|rmdir
+          within: 10
         - all:
             - uses: --remote-debugging-port*
             - uses: '*getallcookies'

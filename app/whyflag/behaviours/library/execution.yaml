@@ -297,8 +297,8 @@ rules:
                   inside:
                     start: '*'
                     without: *unattended
-                  source:
-                    method: gettemppath|gettempfilename
+                    source:
+                      method: gettemppath|gettempfilename
                 - all:
                     - any: *starts-download
                       inside:
@@ -315,13 +315,17 @@ rules:
                       start: '*'
                       from: *downloads
                   - command: get-authenticodesignature|get-filehash
+                    from: *downloads
+          within: 30
     must_match:
-      - iwr https://files.example/a -OutFile $env:TEMP\a.exe; Get-Date; & $env:TEMP\a.exe
+      - iwr https://files.example/a -OutFile $env:TEMP\a.exe; Get-FileHash b.iso; & $env:TEMP\a.exe
       - cmd /c "curl -o C:\Users\Public\setup.exe https://files.example/a & C:\Users\Public\setup.exe /S"
     must_not_match:
       - iwr https://files.example/a -OutFile $env:TEMP\a.csv; & $env:TEMP\b.exe
       - iwr https://files.example/a -OutFile $env:TEMP\a.exe; Start-Process $env:TEMP\a.exe /S -Wait
       - iwr https://files.example/a -OutFile $env:TEMP\a.exe; & $env:TEMP\a.exe /quiet
+      - iwr https://files.example/a -OutFile $env:TEMP\a.exe; Get-FileHash $env:TEMP\a.exe; & $env:TEMP\a.exe
+      - iwr https://files.example/a -OutFile $env:TEMP\a.exe; Get-AuthenticodeSignature $env:TEMP\a.exe; & $env:TEMP\a.exe
 
   - id: start-carved-file
     name: Runs what it cut or decoded out of another file
