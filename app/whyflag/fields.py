@@ -101,6 +101,7 @@ class Details(Record):
     hashes: str | None = None
     integrity_level: str | None = None
     current_directory: str | None = None
+    hidden_task_user: str | None = Field(None, description="Whom a hidden scheduled task runs as.")
 
 
 class Context(Record):

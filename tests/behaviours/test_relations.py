@@ -74,6 +74,12 @@ def test_a_download_that_is_run_is_critical_only_by_what_is_done_to_it(grave, in
             "service-event-runs-shell",
         ),
         ("powershell -w hidden -f a.ps1", {"event_id": 4698}, {}, "task-event-runs-unseen"),
+        (
+            "C:\\Example\\a.exe",
+            {"details": {"hidden_task_user": "S-1-5-18"}},
+            {"details": {"hidden_task_user": "CORP\\ann"}},
+            "task-event-hidden-as-system",
+        ),
         ("net user a /add", {"parent": "C:\\wbem\\WmiPrvSE.exe"}, {"parent": "cmd.exe"}, "shell-from-wmi"),
     ],
 )

@@ -142,6 +142,16 @@ def test_parts_that_only_the_message_numbers_are_joined_or_missed(language):
     assert [each.message for each in alone.missing] == ["Of 2 parts, missing: 2."]
 
 
+@pytest.mark.parametrize(("hidden", "user"), [("true", "S-1-5-18"), ("false", None)])
+def test_a_hidden_task_names_its_principal_and_not_the_user_of_its_trigger(hidden, user):
+    parts = (
+        "<Triggers><UserId>ann</UserId></Triggers><Principals><UserId>S-1-5-18</UserId></Principals>"
+        f"<Hidden>{hidden}</Hidden><Exec>"
+    )
+    (script,) = scripts_in([{"EventID": 4698, "TaskContent": TASK.replace("<Exec>", parts)}])
+    assert getattr(script.context.details, "hidden_task_user", None) == user
+
+
 def test_a_message_that_is_cut_short_says_so():
     cut, whole = (scripts_in([{"Message": text}])[0] for text in (message()[:60], message()))
     assert ([each.code for each in cut.missing], whole.missing) == (["damaged_record"], ())

@@ -8,7 +8,7 @@ from whyflag.behaviours.knowledge import LANGUAGE
 from whyflag.behaviours.rules import LIBRARY, LoadedRule, RuleSet, read_rules
 from whyflag.behaviours.yaml_files import YamlFile, yaml_files
 from whyflag.errors import RulesError
-from whyflag.schema import Context
+from whyflag.schema import Context, Details
 from whyflag.text.languages import read_document
 
 
@@ -38,6 +38,7 @@ def _failed_examples(loaded: LoadedRule) -> Iterator[str]:
         parent=next(iter(rule.parent), None),
         user=next(iter(rule.user), None),
         event_id=next(iter(rule.event_id), None),
+        details=Details(hidden_task_user=next(iter(rule.hidden_task_user), None)),
     )
     if not rule.must_match or not rule.must_not_match:
         yield "needs an example in both must_match and must_not_match"

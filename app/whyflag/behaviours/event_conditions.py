@@ -17,12 +17,14 @@ class EventCondition(NamedTuple):
     parent: tuple[str, ...]
     user: tuple[str, ...]
     event_ids: tuple[int, ...]
+    hidden_task_user: tuple[str, ...] = ()
 
     def holds(self, context: Context) -> bool:
         return (
             (not self.event_ids or context.event_id in self.event_ids)
             and fits(self.parent, context.parent, by_name_too=True)
             and fits(self.user, context.user)
+            and fits(self.hidden_task_user, context.details.hidden_task_user if context.details else None)
         )
 
 

@@ -40,6 +40,7 @@ class Rule(Strict):
     parent: Texts = []  # with any of these, it holds only in an event that fits
     user: Texts = []
     event_id: list[int] = []
+    hidden_task_user: Texts = []
     match: Condition
     must_match: Texts = []
     must_not_match: Texts = []
@@ -53,7 +54,9 @@ class Rule(Strict):
 
     @cached_property
     def event(self) -> EventCondition:
-        return EventCondition(tuple(self.parent), tuple(self.user), tuple(self.event_id))
+        return EventCondition(
+            tuple(self.parent), tuple(self.user), tuple(self.event_id), tuple(self.hidden_task_user)
+        )
 
 
 class _RuleFile(Versioned):

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from whyflag.logs.field_text import encodable
+from whyflag.logs.persistence_events import hidden_task_user
 from whyflag.logs.record_fields import Fields
 from whyflag.schema import Details
 
@@ -53,6 +54,8 @@ def details_of(fields: Fields, user: str) -> Details | None:
         found["provider"] = provider[:_LONGEST]
     if user and "\\" not in user and (domain := _domain_of(fields, user)):
         found["user_domain"] = domain[:_LONGEST]
+    if task_user := hidden_task_user(fields.first("task")):
+        found["hidden_task_user"] = task_user[:_LONGEST]
     return Details.model_validate({name: encodable(text) for name, text in found.items()}) if found else None
 
 

@@ -4,6 +4,8 @@ import html
 import re
 
 _TASK_VALUE = re.compile(r"<(Command|Arguments)>(?:\s*+<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)|([^<]*+))")
+_HIDDEN_TASK = re.compile(r"<Hidden>\s*+(?:true|1)\s*+<")
+_TASK_USER = re.compile(r"<(?:UserId|GroupId)>([^<]*+)")
 _CONSUMER_CODE = re.compile(r'(?:CommandLineTemplate|ScriptText) = "((?:[^"\\]++|\\.)*+)"')
 _ESCAPE = re.compile(r"\\(.)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
@@ -28,6 +30,13 @@ def task_commands(definition: str) -> list[str]:
         else:
             commands.append(f'"{value}"' if " " in value and '"' not in value else value)
     return commands
+
+
+def hidden_task_user(definition: str) -> str | None:
+    """Its triggers can name users too, so only its principal counts."""
+    principal = definition.partition("<Principals>")[2].partition("</Principals>")[0]
+    user = _TASK_USER.search(principal)
+    return user[1].strip() if user and _HIDDEN_TASK.search(definition) else None
 
 
 def consumer_commands(binding: str) -> list[str]:

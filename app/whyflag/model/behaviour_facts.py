@@ -41,7 +41,8 @@ class BehaviourTokenizer:
             {key: rule[key] for key in ("id", "severity", "match")}
             for path in yaml_files(LIBRARY)
             for rule in YamlFile(path).read(_WrittenRules).rules
-            if rule["severity"] != "info" and not rule.keys() & {"parent", "user", "event_id"}
+            if rule["severity"] != "info"
+            and not rule.keys() & {"parent", "user", "event_id", "hidden_task_user"}
         ]
         lines = ",\n".join(map(json.dumps, rules))
         return cls(tokenizer, f'{{"version": "1", "rules": [\n{lines}\n]}}\n'.encode())

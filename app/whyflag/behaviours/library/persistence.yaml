@@ -243,6 +243,17 @@ rules:
       - Register-ScheduledTask a -Action $b -Settings (New-ScheduledTaskSettingsSet) -User SYSTEM
       - Register-ScheduledTask a -Action $b -Settings (New-ScheduledTaskSettingsSet -Hidden) -User example
 
+  - id: task-event-hidden-as-system
+    name: Is a hidden task that runs as SYSTEM
+    description: It has full rights, and Task Scheduler does not list it unless asked.
+    severity: high
+    attack: [T1053.005, T1564]
+    hidden_task_user: [s-1-5-18, system, '*\system', localsystem, '*\localsystem']
+    match:
+      command: '*'
+    must_match: [cmd /c dir, C:\ProgramData\Example\a.exe]
+    must_not_match: '# no command'
+
   - id: task-event-runs-unseen
     name: Is a new task that runs a hidden shell, or uses a temporary or public folder
     description: Remote tools run one command so and collect its output there. Installed software keeps its tasks' files elsewhere.
