@@ -37,7 +37,16 @@ def test_each_kind_is_listed(text, kind, value):
 
 @pytest.mark.parametrize(
     "text",
-    ["'2.5.29.17'", "'1.3.6.1'", "[System.Net]", "System.IO", "$version = '3.1.4.1'", "$o.name", "a.zip"],
+    [
+        "'2.5.29.17'",
+        "'1.3.6.1'",
+        "[System.Net]",
+        "System.IO",
+        "$version = '3.1.4.1'",
+        "$o.name",
+        "a.zip",
+        "$E0::'Load'",
+    ],
 )
 def test_look_alikes_are_not(text):
     assert listed(text) == set()

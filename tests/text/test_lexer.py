@@ -33,6 +33,8 @@ CASES = {
     **{f"{before}#; echo b": [] for before in GLUED},
     "if ($a) { $b = (1).c#note\n}": ["#note"],
     "$a = ${b}#note": ["#note"],
+    "[<#a&#>int<#b(#>]::<#c#>'Parse'(1).<#d#>ToString()": ["<#a&#>", "<#b(#>", "<#c#>", "'Parse'", "<#d#>"],
+    "echo <#a#>[int<#b; echo c #>": ["<#a#>", "#>"],
     "echo '😀' # 😀": ["'😀'", "# 😀"],
 }
 
@@ -66,9 +68,9 @@ def test_the_real_parser_agrees():
 
 def test_the_comparison_notices_a_difference():
     program("pwsh")
-    # Inside a type name we keep a comment as code, which is the safe side to err on.
-    (result,) = compare(["[<# a #>IO.File<# b #>]"])
-    assert result.only_theirs == [("comment", 15, 22)]
+    # Far into a statement we keep a glued comment as code, which is the safe side to err on.
+    (result,) = compare(["1+" * 150 + "1#b"])
+    assert result.only_theirs == [("comment", 301, 303)]
 
 
 @pytest.mark.parametrize(

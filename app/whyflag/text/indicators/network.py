@@ -17,7 +17,7 @@ _INSIDE_IPV4 = re.compile(r"\.[0-9]{1,3}\.[0-9]")
 _VERSION = re.compile(r"(?:version|ver|oid|\bv)\w{0,10}\W{0,6}\Z|-(?:lt|le|gt|ge)\W{1,3}\Z", re.IGNORECASE)
 _VERSION_LOOKBACK = 24
 _OID = re.compile(r"2\.5\.(?:4|6|29)\.|1\.3\.(?:6|14|36|101|132)\.|[0-9]\.[0-9]{1,2}\.0\.0\Z")  # or a version
-_IPV6 = re.compile(r"(?<![\w:.])(?:[0-9a-fA-F]{1,4}+::?){1,7}+(?:[0-9a-fA-F]{1,4}+)?(?![\w:(])")
+_IPV6 = re.compile(r"(?<![\w:.$])(?:[0-9a-fA-F]{1,4}+::?){1,7}+(?:[0-9a-fA-F]{1,4}+)?(?![\w:(])")
 _INSIDE_IPV6 = re.compile(r":(?<=[0-9a-fA-F]:)(?::|[0-9a-fA-F]{1,4}:[0-9a-fA-F]{0,4}:)")
 
 _SCHEME = r"(?i:https?|ftps?)://"

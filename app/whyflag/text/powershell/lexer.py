@@ -4,7 +4,8 @@ A string that is left open runs to the end of the text. A comment that is left o
 """
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Reversible
 from typing import Literal, NamedTuple
 
 from whyflag.text.positions import replacer
@@ -47,6 +48,7 @@ _PARENTHESIS = re.compile(r"[()]")
 _GLUED_OPENINGS = ("#", "<#", "'", '"', "@")
 _ENDS_A_WORD = frozenset(";(){}|&,")
 _STATEMENT_LOOKBACK = 200
+_MOST_COMMENTS = 16  # that are left out of that much text
 # Neither of these starts a statement, whatever it holds.
 _ESCAPE_OR_LIST_BREAK = re.compile(r"`(?:\r\n|[\s\S])|,(?:\s|#[^\r\n]*+(?=[\r\n]))++")
 _CLOSED_GROUP = re.compile(r"\([^()]*+\)|\$?\{[^{}]*+\}")
@@ -54,7 +56,7 @@ _STATEMENT_START = re.compile(r"(?s:.*)[\r\n;{(|]")
 # A statement with no command in it so far: values, types, members and operators.
 _EXPRESSION = re.compile(
     r"""\s*+(?:\w++\s*+=)?(?:[\s=+*/%,!\]]|\$[\w:]++|\[[\w.\[\]]*+|(?<=\S)(?:\.|::)\w++|-\w*+|\d[\w.]*+
-        |'[^']*+'|"[^"]*+")*+""",
+        |(?<=[\w\]'"])(?:\.|::)(?=['"]|\Z)|'[^']*+'|"[^"]*+")*+""",
     re.VERBOSE,
 )
 
@@ -71,9 +73,13 @@ def lex(text: str) -> Iterator[Lexeme]:
     token_start = 0  # where the last lexeme ended, if it was a whole token
     word_until = -1  # where an escape or a variable left a word open
     last_closing = text.rfind("#>")
+    blocks: deque[tuple[int, int]] = deque(maxlen=_MOST_COMMENTS)  # the latest comments that are closed
 
     def inside_word(at: int) -> bool:
-        return at == word_until or (at != token_start and _inside_word(text, at))
+        if at in (word_until, token_start) or not _inside_word(text, at):
+            return at == word_until
+        is_after_comment = blocks and blocks[-1][1] > at - _STATEMENT_LOOKBACK
+        return not (is_after_comment and _is_expression(code := _without(blocks, text, at), len(code)))
 
     while opening := _OPENING.search(text, position):
         mark, start, position = opening[0], opening.start(), opening.end()
@@ -88,6 +94,8 @@ def lex(text: str) -> Iterator[Lexeme]:
             if not inside_word(start):
                 is_open = mark == "<#" and position > last_closing
                 position = token_start = position if is_open else _end_of(mark, text, position)
+                if mark == "<#" and not is_open:
+                    blocks.append((start, position))
                 yield Lexeme("comment", start, position)
             continue
         position = _end_of(mark, text, position)
@@ -125,6 +133,16 @@ def _inside_word(text: str, position: int) -> bool:
     """Whether a bare word such as `C#` runs through here. In doubt it does, so that no code is dropped."""
     before = text[position - 1]
     return not (before.isspace() or before in _ENDS_A_WORD or _is_expression(text, position))
+
+
+def _without(comments: Reversible[tuple[int, int]], text: str, position: int) -> str:
+    """The code that leads up to here. Comments can stand inside a type's brackets, and after its dots."""
+    code = ""
+    for start, end in reversed(comments):
+        if len(code) + position - end > _STATEMENT_LOOKBACK:
+            break
+        code, position = text[end:position] + code, start
+    return text[max(0, position - _STATEMENT_LOOKBACK - 1) : position] + code
 
 
 def _is_expression(text: str, position: int) -> bool:

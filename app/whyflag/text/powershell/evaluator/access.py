@@ -13,7 +13,15 @@ from whyflag.text.powershell.evaluator.machine import Call, Machine, ScriptBlock
 from whyflag.text.powershell.evaluator.methods import call_with_effects
 from whyflag.text.powershell.evaluator.notes import note, result_of
 from whyflag.text.powershell.evaluator.programs import run_kept_command_lines
-from whyflag.text.powershell.evaluator.values import FAILURES, Object, Type, Unknown, Value, unknown_from
+from whyflag.text.powershell.evaluator.values import (
+    FAILURES,
+    HOLE,
+    Object,
+    Type,
+    Unknown,
+    Value,
+    unknown_from,
+)
 from whyflag.text.powershell.syntax import nodes as n
 
 _LONGEST_PLAIN_ARGUMENT = 120
@@ -95,6 +103,8 @@ def _property(machine: Machine, target: Value, name: Value) -> Value:
 
 def _call(machine: Machine, target: Value, name: Value, written: list[n.Node], node: n.Access) -> Value:
     mark, arguments = len(machine.inputs), [machine.evaluate(each) for each in written]
+    if name == "split" and type(target) is str and "://" in target:
+        arguments = list(map(_separator, arguments))
     call = Call(node, arguments, data=written[0] if written else node)
     if type(name) is Unknown:
         if name.is_obscure:
@@ -128,6 +138,14 @@ def _call(machine: Machine, target: Value, name: Value, written: list[n.Node], n
         return result
     machine.computing.add(place)
     return result
+
+
+def _separator(value: Value) -> Value:
+    """Of a list of URLs, where variables that nothing sets are put around one character to hide it."""
+    if type(value) is not Unknown or value.origins or value.is_obscure or len(value.texts) > 1:
+        return value
+    known = value.texts[0].strip(HOLE)
+    return known if len(known) == 1 and not known.isalnum() else value
 
 
 def _computed(machine: Machine, target: Value, name: str, call: Call) -> Value:

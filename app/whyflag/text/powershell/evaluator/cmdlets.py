@@ -38,6 +38,7 @@ _NATIVE_IMPORT = re.compile(
     r"""DllImport\s*+\(\s*+"++([\w.]++)"(.{0,400}?)\bextern\b[^(;]{0,200}?(\w++)\s*+\(""", re.DOTALL
 )
 _ENTRY_POINT = re.compile(r'EntryPoint\s*+=\s*+"++(\w++)')
+_BY_CHANCE = re.compile(r"\{?\s*+(?:get-)?random\s*+\}?", re.IGNORECASE)
 _MOST_RUN_TEXTS = 200
 
 
@@ -150,6 +151,15 @@ def _select(machine: Machine, call: Call, given: Given) -> Output:
     return [get_property(each, to_text(name).lower(), machine.allowance) for each in items] if name else items
 
 
+def _sort(machine: Machine, call: Call, given: Given) -> Output:
+    """Only by chance, which can as well leave the order as it is."""
+    (block,) = call.positional
+    code = machine.results.source.text[block.body.start : block.body.end]
+    if not _BY_CHANCE.fullmatch(code.replace("`", "")) or call.named:
+        raise CannotEvaluateError
+    return call.piped or []
+
+
 def _write_output(machine: Machine, call: Call, given: Given) -> Output:
     output = list(call.piped or [])
     for each in call.positional or [given.get("inputobject")]:
@@ -216,6 +226,7 @@ CMDLETS: dict[str, Callable[[Machine, Call, Given], Output]] = {
     "foreach-object": _for_each,
     "where-object": _where,
     "select-object": _select,
+    "sort-object": _sort,
     "write-output": _write_output,
     "out-string": lambda machine, call, _: [machine.joined("\r\n", call.piped)],
     "join-string": lambda machine, call, given: [machine.joined(given.get("separator"), call.piped)],

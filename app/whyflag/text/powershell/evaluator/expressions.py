@@ -117,6 +117,8 @@ def chain(machine: Machine, node: n.Chain) -> Value:
             following = node.rest[place][1]
             if isinstance(following, n.Constant) and _breaks_a_word(value, following.value):
                 operand = ""
+        if name == "+" and is_unset(value) and _grows_by_a_letter(machine, value, operand):
+            value = ""
         operands.append((right, operand))
         value = binary(machine, name, value, operand)
     machine.record(node, value, mark)
@@ -223,6 +225,11 @@ def hashtable(machine: Machine, node: n.Hashtable) -> Value:
     del machine.inputs[mark:]
     machine.uses.made_table(entries, machine.site(node))
     return unknown_from([entries]) if Unknown in map(type, entries) else entries
+
+
+def _grows_by_a_letter(machine: Machine, unset: Unknown, added: Value) -> bool:
+    """As in a decoder's `$a = $a + [char]$b`, which starts from nothing."""
+    return unset.label == machine.progress.updating and isinstance(added, str) and len(added) == 1
 
 
 def _breaks_a_word(before: object, after: object = None) -> bool:
