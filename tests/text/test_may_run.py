@@ -51,7 +51,7 @@ def test_text_with_no_harmless_use_may_run(powershell, text, went):
     result, behaviour = judged(powershell, text)
     assert went in behaviour.may_run
     assert result.verdict == ("malicious" if result.label == "malicious" else "suspicious")
-    assert (result.reasons[0].code, result.summary[:24]) == ("may_run", "Holds text that, if run,")
+    assert (result.reasons[0].code, ", if run, " in result.summary) == ("may_run", True)
 
 
 @pytest.mark.parametrize(

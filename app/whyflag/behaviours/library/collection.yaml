@@ -97,6 +97,7 @@ rules:
           with: a|-a
         - command: tar
           with: -c*|c*f
+          without: -x*|x*f
         - method: zipfile::createfromdirectory
     must_match: Compress-Archive C:\Data a.zip
     must_not_match: Expand-Archive a.zip

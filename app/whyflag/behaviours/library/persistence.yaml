@@ -40,7 +40,7 @@ rules:
           with: programs\startup
         - all:
             - method: getfolderpath
-              with: startup|commonstartup
+              with: startup|commonstartup|7|24
             - any:
                 - command: out-file|set-content|add-content|new-item|copy-item|move-item|copy|xcopy|move
                 - method: createshortcut|writealltext|writeallbytes|downloadfile

@@ -1,5 +1,6 @@
 """Where little of a text could be followed: its functions, addresses, telling words and messages."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
@@ -17,6 +18,12 @@ _MOST_FILLERS = 4  # of each phrase
 _SHORT = 200  # characters, that an analyst reads at a glance
 _FEW = 3  # kinds of deed
 _LONGEST_CODE = 100_000  # that is searched for words
+_LONGEST_HEAD = 6000  # of a function: its help and its parameters
+_MOST_PARAMETERS = 8
+_SYNOPSIS = re.compile(r"\A[^{]*+\{\s*+<#\s*+\.synopsis\s++(\S[^\r\n]*+)", re.IGNORECASE)
+_PARAMETERS = re.compile(r"\A[^{]*+\{(?:\s|<#.*?#>|\[[^\n]*?\)\])*+param\s*+\(", re.IGNORECASE | re.DOTALL)
+_BRACKET_OR_NAME = re.compile(r"[()]|(?<=[\](,])\s*+\$(\w++)")
+_REST_OF_URL = re.compile(r"""://(?<=['"]://)[\w-]++\.[\w.:-]++(?:/[^\s'"]*+)?""")
 
 
 def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list[Deed]:
@@ -27,8 +34,16 @@ def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list
     if document.unread or any(map(_may_hide_address, deeds)):
         found += _mentioned_addresses(document, deeds)
     is_hidden = any(each.is_hidden for each in document.layers)
-    if (not is_telling and document.unread) or (is_thin and is_hidden) or (not deeds and is_long):
+    only_opens = len(document.text) > _SHORT and bool(deeds) and all(each.role == "opens" for each in deeds)
+    if (
+        (not is_telling and document.unread)
+        or (is_thin and is_hidden)
+        or (not deeds and is_long)
+        or only_opens
+    ):
         found += _telling_words(document, deeds)
+    if document.language == "unknown" and is_long and not any(each.phrase for each in deeds):
+        found += _block_of_data(document.text)
     if is_thin and is_long and document.language in SCRIPT_LANGUAGES:
         said = _said(deeds)
         found += (each for each in _fillers(document) if each.values.get("path", "\0") not in said)
@@ -50,7 +65,30 @@ def _uncalled_functions(document: Document, deeds: Sequence[Deed], only_defines:
     named = {each.place for each in deeds if each.is_definition}
     for action in uncalled:
         if (place := Place(action.layer, action.start, action.end)) not in named:
-            yield Deed(-1, place, named_phrase("<uncalled>"), {"function": command_of(document, action)})
+            values = {"function": command_of(document, action)}
+            if len(uncalled) == 1:
+                values |= _help_of(document.text[action.start : action.start + _LONGEST_HEAD])
+            yield Deed(-1, place, named_phrase("<uncalled>"), values)
+
+
+def _help_of(function: str) -> dict[str, str]:
+    values = {"message": synopsis[1].strip()} if (synopsis := _SYNOPSIS.match(function)) else {}
+    opening, names, depth = _PARAMETERS.match(function), [], 1
+    for each in _BRACKET_OR_NAME.finditer(function, opening.end()) if opening else ():
+        depth += {"(": 1, ")": -1}.get(each[0], 0)
+        if depth == 0:
+            break
+        if depth == 1 and each[1]:
+            names.append(f"-{each[1]}")
+    if len(names) > _MOST_PARAMETERS:
+        names[_MOST_PARAMETERS:] = [UNKNOWN_PART]
+    return values | ({"parameters": " ".join(names)} if names else {})
+
+
+def _block_of_data(text: str) -> Iterator[Deed]:
+    if len(words := text.split(maxsplit=1)) == 1 and not any(each in text for each in "(;|"):
+        values = {"size": f"{len(words[0]):,}"} | ({"direction": "backwards"} if words[0][0] == "=" else {})
+        yield Deed(-1, Place(SUBMITTED, 0, len(text)), named_phrase("<block>"), values)
 
 
 def _is_done(deed: Deed) -> bool:
@@ -70,12 +108,19 @@ def _said(deeds: Sequence[Deed]) -> str:
 def _mentioned_addresses(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
     """Where code is not read or an address is not worked out, the URLs in the code may be what is fetched."""
     urls = [each.value for each in document.indicators if each.kind == "url" and "://" in each.value]
+    if not urls:  # its scheme may be a string of its own
+        urls = [
+            url
+            for each in document.code.values()
+            for url in _REST_OF_URL.findall(each.text, 0, _LONGEST_CODE)
+        ]
     said = _said(deeds) if urls else ""
     for url in (each for each in urls[:_MOST_ADDRESSES] if each.partition("$")[0].rstrip("\\") not in said):
         for layer, code in document.code.items():
             if (start := code.text.find(url)) >= 0:
                 place = Place(layer, start, start + len(url))
-                yield Deed(len(document.actions), place, named_phrase("<mentioned>"), {"mentioned": url})
+                values = {"mentioned": UNKNOWN_PART + url if url[0] == ":" else url}
+                yield Deed(len(document.actions), place, named_phrase("<mentioned>"), values)
                 break
 
 

@@ -17,7 +17,10 @@ _SHELL = re.compile(r"(?:.*[\\/])?(?:powershell|pwsh|cmd)(?:\.exe)?(?:[\"' ].*)?
 _NEAR = 8  # characters, as between a text and the command that it is piped to
 _LONGEST_CODE = 4000
 _SAME_START = 4  # actions, at most
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|rtf|txt|jpe?g|png|gif|bmp|mp[34])\Z", re.IGNORECASE)
+_DOCUMENT = re.compile(
+    r"\.(?:pdf|docx?|xlsx?|pptx?|rtf|txt|jpe?g|png|gif|bmp|mp[34]|html?|csv|log)\Z", re.IGNORECASE
+)
+_SCRIPT_HOSTS = ("wscript", "cscript")
 _NOWHERE = {"nul", "$null", "con"}
 
 
@@ -71,8 +74,10 @@ class _Walk:
             self.deeds[number] = Deed(number, Place.of(action), words=words, holder=holder)
 
     def _deed(self, number: int, phrase: Phrase, values: dict[str, str]) -> Deed:
-        if _has_guessed_arguments(self._document, self._document.actions[number]):
+        if has_guessed_arguments(self._document, self._document.actions[number]):
             values.pop("arguments", None)
+        if "program" in values and "//" not in values.get("arguments", "//"):  # the rest is the payload
+            del values["arguments"]
         if phrase.role == "starts" and _DOCUMENT.search(values.get("path", "")[-6:]):
             phrase = named_phrase("<document>")
         return Deed(number, self._place_of(number), phrase, values)
@@ -187,14 +192,16 @@ def _is_stray(deed: Deed) -> bool:
         return not has_ending(deed.values.get("path", ""))
     if deed.role != "starts":
         return False
-    if (path := deed.values.get("path", "")) in ("wscript", "cscript"):
+    if (path := deed.values.get("path", "")) in _SCRIPT_HOSTS:
         return not has_ending(deed.values.get("arguments", ""))
     return not can_be_path(path)
 
 
-def _has_guessed_arguments(document: Document, action: Action) -> bool:
+def has_guessed_arguments(document: Document, action: Action) -> bool:
     """In text that only may run, a program is tried with the other values that go where its name goes."""
-    if not (action.handed_to and action.program and action.arguments):
+    program = action.program or (action.name if action.name in _SCRIPT_HOSTS else "")
+    if not (action.handed_to and program and action.arguments):
         return False
     code = document.text_of(action.layer)[action.start : min(action.end, action.start + _LONGEST_CODE)]
-    return f"{action.program[-4:]} {action.arguments[0]}" not in code.replace('"', "").replace("'", "")
+    given = f"{program[-4:]} {action.arguments[0]}".lower()
+    return given not in code.replace('"', "").replace("'", "").lower().replace("script.exe", "script")

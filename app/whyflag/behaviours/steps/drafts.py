@@ -26,6 +26,7 @@ class Deed:
     manners: list[str] = field(default_factory=list)
     behaviours: list[Behaviour] = field(default_factory=list)  # that match it, the gravest first
     headings: list[Behaviour] = field(default_factory=list)  # of those, the ones that its step names
+    host: str = ""  # on which it is done, if that is another
     unread: str = ""  # what is not known of it
     # From its phrase and its action.
     role: str = field(init=False)
@@ -48,7 +49,9 @@ class Deed:
             return "Holds text that, if run,"
         if not self.is_reached:
             return "Has code that, if reached,"
-        return "Sets up code that" if self.holder else ""
+        if self.holder:
+            return "Sets up code that"
+        return f"On {self.host}," if self.host else ""
 
     @property
     def is_definition(self) -> bool:

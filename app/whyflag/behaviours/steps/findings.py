@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from whyflag.behaviours.rules import Found
 from whyflag.behaviours.scene import Place
-from whyflag.behaviours.steps.deeds import lies_in
+from whyflag.behaviours.steps.deeds import has_guessed_arguments, lies_in
 from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed, gravity
 from whyflag.behaviours.steps.values import command_of
 from whyflag.behaviours.steps.wording import named_phrase, wording
@@ -29,6 +29,10 @@ def add_behaviour(
     told = list(dict.fromkeys(deeds[each] for each in numbers if each in deeds))
     if manner and not numbers:
         told = [each for each in deeds.values() if each.role == "opens" and _overlap(each.place, place)]
+    if not told and behaviour.id.startswith("run-"):  # it matched where the download is hidden
+        runs = (each for each in deeds.values() if each.role == "runs" and each.sources)
+        told = [each for each in runs if _tells(each, behaviour)][:1]
+        numbers = [int(each.position) for each in told] or numbers
     for deed in told:
         deed.behaviours.append(behaviour)
     phrased = [each for each in told if each.phrase]
@@ -107,7 +111,7 @@ def _name_in_steps(document: Document, found: Found, numbers: Sequence[int], dee
     for number in free:
         if number not in deeds:
             action = document.actions[number]
-            words = command_of(document, action)
+            words = "" if has_guessed_arguments(document, action) else command_of(document, action)
             deeds[number] = Deed(number, Place.of(action), words=words, behaviours=[behaviour])
         deeds[number].headings[:] = [behaviour]
     headings = deeds[numbers[-1]].headings

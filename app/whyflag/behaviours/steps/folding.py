@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 
 from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed, Draft
-from whyflag.behaviours.steps.values import is_known
+from whyflag.behaviours.steps.values import is_known, plain_folders
 from whyflag.behaviours.steps.wording import wording
 
 MOST_STEPS = 8
@@ -19,6 +19,8 @@ def folded(deeds: Iterable[Deed]) -> list[Draft]:
     told = [each for each in ordered if not _is_trivial(each)]
     if not any(each.action for each in told):  # then even that text is run is news
         told = [each for each in ordered if each.role == "runs" or not _is_trivial(each)]
+    if any(each.unread and _is_bare_run(each) for each in told):
+        told = [each for each in told if each.unread or not _is_bare_run(each)]
     told = told or [each for each in ordered if each.headings]
     if len(told) < 2:
         return [Draft(told)] if told else []
@@ -31,10 +33,15 @@ def folded(deeds: Iterable[Deed]) -> list[Draft]:
     return _joined(drafts, _kind, keeps_order=False) if len(drafts) > _FAR_TOO_MANY else drafts
 
 
+def _is_bare_run(deed: Deed) -> bool:
+    return deed.role == "runs" and not (deed.sources or deed.headings) and deed.gravity < HIGH
+
+
 def _distinct(deeds: list[Deed]) -> list[Draft]:
     """A deed is left out if a rule's step tells it too, or if it only may be done and is also seen done."""
     contents = {each: _content(each) for each in deeds}
     done = {(contents[e], *(h.id for h in e.headings)): e.gravity for e in deeds if not e.mood}
+    unreached = {contents[each] for each in deeds if not (each.is_reached or each.handed_to)}
     named = {(each.mood, contents[each]) for each in deeds if each.headings and each.phrase}
     finished = {value for each in deeds if _finishes(each) for value in each.values.values()}
     drafts: dict[Hashable, Draft] = {}
@@ -44,6 +51,12 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
             continue
         if not deed.headings and deed.role == "runs" and (mood, contents[deed]) in named:
             continue
+        if (
+            deed.handed_to
+            and deed.role == "fetches"
+            and (content[0] in unreached or _is_cut_copy(deed, deeds))
+        ):
+            continue
         is_prepared = deed.phrase and deed.phrase.prepares and not (deed.headings or deed.manners)
         if is_prepared and finished.issuperset(deed.values.values()):
             continue
@@ -52,6 +65,12 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
         if len(draft.deeds) > 1 and all(each.holder for each in draft.deeds):
             draft.deeds = [each for each in draft.deeds if _is_in_powershell_file(each)] or draft.deeds
     return sorted(drafts.values(), key=lambda each: each.first.position)
+
+
+def _is_cut_copy(deed: Deed, deeds: list[Deed]) -> bool:
+    """Read as a command of cmd's, a URL ends at its first `=`."""
+    url = deed.values.get("url", "")
+    return "?" in url and any(f"{url}=" in each for other in deeds[:50] for each in other.values.values())
 
 
 def _finishes(deed: Deed) -> bool:
@@ -68,6 +87,8 @@ def _is_trivial(deed: Deed) -> bool:
         return (
             deed.gravity <= MEDIUM and not deed.headings
         )  # the step of the task or the like has its command
+    if deed.holder and deed.role == "starts" and deed.own_file == deed.holder.values.get("path"):
+        return deed.gravity < HIGH  # a script's own name, in text that is read as if it ran
     if deed.unread or any(each.source != "whyflag" or each.id not in trivia for each in deed.headings):
         return False
     if deed.gravity >= HIGH and deed.phrase:
@@ -82,7 +103,7 @@ def _is_trivial(deed: Deed) -> bool:
 def _content(deed: Deed) -> Hashable:
     used = [value for each in deed.sources for value in each.values.values()] if deed.role in _TAKERS else ()
     said = deed.phrase.text if deed.phrase else deed.words
-    return said, *deed.values.values(), *used
+    return said, *map(plain_folders, deed.values.values()), *used
 
 
 def _joined(drafts: list[Draft], key: Callable[[Draft], Hashable], keeps_order: bool = True) -> list[Draft]:

@@ -1,13 +1,41 @@
-"""Puts what a written script would do after the step that writes it."""
+"""Puts what a written script would do after the step that writes it, and remote deeds on their host."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from whyflag.behaviours.scene import Place
+from whyflag.behaviours.steps.deeds import lies_in
 from whyflag.behaviours.steps.drafts import IN_SCRIPT, Deed
+from whyflag.behaviours.steps.values import is_known, values_of
+from whyflag.behaviours.steps.wording import wording
 from whyflag.text.document import SUBMITTED, Document
 
 _MOST_WRITES = 200
+_MOST_REMOTES = 50
+_HOST = {"host": "-computername /node -r 0", "session": "-session -vmname"}
+
+
+def place_on_hosts(document: Document, deeds: Sequence[Deed], numbers: Sequence[int]) -> None:
+    """`numbers` are those of the actions that may hand their code to another host."""
+    for number in numbers[:_MOST_REMOTES]:
+        remote, values = document.actions[number], values_of(document, number, _HOST)
+        host = values.get("host", "")
+        if "session" in values or not is_known(host):
+            host = "another host"
+        elif remote.arguments and host in remote.arguments and not remote.parameters:
+            host = host[2:] if host.startswith("\\\\") else ""
+        for deed in deeds if host.strip(".") and host.lower() != "localhost" else ():
+            if (action := deed.action) and deed.position > number and not _is_remote(deed):
+                is_inside = remote.name == "invoke-command" and lies_in(
+                    document, deed.place, Place.of(remote)
+                )
+                if is_inside or action.started_by == number:
+                    deed.host = host[:100]
+
+
+def _is_remote(deed: Deed) -> bool:
+    """Its step then says so already."""
+    return any(each.id in wording().remotes for each in deed.headings)
 
 
 def place_in_scripts(document: Document, deeds: Sequence[Deed]) -> None:

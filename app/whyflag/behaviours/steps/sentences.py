@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed, Draft
-from whyflag.behaviours.steps.values import is_known
+from whyflag.behaviours.steps.values import is_known, plain_folders
 from whyflag.behaviours.steps.wording import sentence, wording
 from whyflag.text.actions import UNKNOWN_IN_CODE, UNKNOWN_PART
 
@@ -86,8 +86,20 @@ def clauses(drafts: Sequence[Draft]) -> list[str]:
             if previous.first.phrase and previous.first.phrase.text.startswith("Sends"):
                 then = then.replace(" it ", " the reply ", 1)
             found[-1] += f" and {then or _lower(_clause(draft))}"
-        elif previous and first.mood and previous.first.mood == first.mood:
+        elif (
+            previous
+            and first.mood
+            and (previous.first.mood, previous.first.holder) == (first.mood, first.holder)
+        ):
             found[-1] += f", and {_lower(_clause(draft))}"
+        elif (
+            first.holder
+            and first.holder.role == "writes"
+            and (path := _shown(first.holder.values).get("path"))
+        ):
+            is_told = any(first.holder is each.first for each in drafts)
+            opening = f"Holds text in {_FOLDER.sub('', path)} that" if is_told else f"Writes {path}, which"
+            found.append(f"{opening}, if run, {_lower(_clause(draft))}")
         else:
             found.append(_in_its_mood(first, _clause(draft)))
     return list(dict.fromkeys(found))
@@ -98,10 +110,12 @@ def _clause(draft: Draft) -> str:
     if first.is_definition:
         return _definition(draft.deeds)
     if first.headings:
+        first = next((each for each in draft.deeds if each.phrase and each.headings), first)
         has_values = first.is_key or (
             first.phrase and not first.values.keys().isdisjoint(("url", "host", "data"))
         )
-        if draft.gravity < MEDIUM and (
+        has_values = has_values or (first.role == "writes" and is_known(first.values.get("path", "")))
+        if (draft.gravity < MEDIUM or _is_api(first)) and (
             purposes := _purposes([e.words for e in draft.deeds if _is_function(e)])
         ):
             return f"{_heading(draft.deeds)}, with which it can {_listed(purposes[:_MOST_DEEDS])}"
@@ -109,7 +123,7 @@ def _clause(draft: Draft) -> str:
     if first.unread and not first.sources and first.role == "runs":
         return f"{_deed(first, {})} ({first.unread})"
     more = len({tuple(each.values.values()) for each in draft.deeds}) - 1
-    if "word" in first.values:
+    if "word" in first.values or "calls" in first.values or "method" in first.values:
         return _deeds(draft.deeds[:_MOST_DEEDS], {})
     is_fed = any(each.role in ("fetches", "connects") and "path" not in each.values for each in first.sources)
     return _deed(first, {}, {"what": "what it gets"} if is_fed else {}) + (
@@ -146,7 +160,9 @@ def _told(draft: Draft, steps: Numbers) -> str:
         return _deeds(draft.deeds, steps)
     # A phrase tells more than a bare command does, and a short command more than one that is given code.
     deeds = [
-        each for each in draft.deeds if each.words or (each.phrase and (each.role != "runs" or each.sources))
+        each
+        for each in draft.deeds
+        if each.words or (each.phrase and (each.role != "runs" or each.sources or "input" in each.values))
     ]
     deeds = [each for each in deeds if "\n" not in each.words]
     deeds = [each for each in deeds if len(each.words) <= 4 * _LONGEST_COMMAND] or deeds
@@ -156,15 +172,23 @@ def _told(draft: Draft, steps: Numbers) -> str:
     deeds = [
         e for e in deeds if e.phrase or e.words.partition("(")[0].rpartition(":")[2].lower() not in named
     ]
+    if functions and _is_api(first):  # how they are looked up then says little
+        deeds = [each for each in deeds if not each.words.lower().startswith(("gettype(", "getmethod("))]
+    deeds = [each for each in deeds if "::getfolderpath(" not in each.words.lower()] or deeds
     details = _deeds(deeds, steps)
     heading = _heading(draft.deeds)
     if functions:
         heading += f" ({_some(functions, _MOST_FUNCTIONS, separator=', ')})"
-        if draft.gravity < HIGH and (purposes := _purposes(functions)):
+        if (draft.gravity < HIGH or _is_api(first)) and (purposes := _purposes(functions)):
             heading += f", with which it can {_listed(purposes)}"
     if not details:
         return heading
     return f"{heading}: {details if _is_bare(deeds[0], steps) else _lower(details)}"
+
+
+def _is_api(deed: Deed) -> bool:
+    """Its rule does not say what the functions are for."""
+    return deed.headings[0].id.startswith("native-api")
 
 
 def _is_function(deed: Deed) -> bool:
@@ -201,7 +225,7 @@ def _deeds(deeds: Sequence[Deed], steps: Numbers) -> str:
         return _deed(deeds[0], steps)
     by_values: dict[object, Deed] = {}
     for each in deeds:
-        by_values.setdefault((each.words, each.role, *each.values.values()), each)
+        by_values.setdefault((each.words, each.role, *map(plain_folders, each.values.values())), each)
     distinct = list(by_values.values())
     if not distinct:
         return ""
@@ -238,6 +262,8 @@ def _deed(deed: Deed, steps: Numbers, listed: Mapping[str, str] = {}) -> str:
     # After a rule's name, the bare command line says most.
     template = "{path}[ {arguments}]" if _is_bare(deed, steps) else deed.phrase.text
     values = {**_shown(deed.values), **listed, **references}
+    if "calls" in values and (purposes := _purposes(values["calls"].split(", "))):
+        values["purposes"] = _listed(purposes)
     if "what" in values:
         values.pop("input", None)
     text = sentence(template, values)
@@ -296,12 +322,17 @@ def _rest(deeds: Sequence[Deed]) -> str:
 def _shown(values: Mapping[str, str]) -> dict[str, str]:
     """A variable's name tells something, where a bare mark for the unknown does not."""
     return {
-        name: f'"{_cut(value, _LONGEST_COMMAND)}"'
+        name: f'"{_cut(_first_form(value), _LONGEST_COMMAND)}"'
         if name == "message"
         else _cut(value, _LONGEST_URL if name in ("url", "address") else _LONGEST_VALUE)
         for name, value in values.items()
         if is_known(value) or "$" in value
     }
+
+
+def _first_form(message: str) -> str:
+    """Of one that can be several, which start alike."""
+    return message.partition(f" or {message[:8]}")[0]
 
 
 def _cut(text: str, most: int) -> str:

@@ -1,7 +1,8 @@
 """A document's steps, and the gravest chain of them as the clauses of a summary."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, starmap
 
@@ -12,10 +13,12 @@ from whyflag.behaviours.steps.drafts import MEDIUM, Deed, Draft, gravity
 from whyflag.behaviours.steps.findings import add_behaviour, payload_deeds, unread_deeds
 from whyflag.behaviours.steps.folding import folded
 from whyflag.behaviours.steps.gist import gist
-from whyflag.behaviours.steps.scripts import place_in_scripts
+from whyflag.behaviours.steps.scripts import place_in_scripts, place_on_hosts
 from whyflag.behaviours.steps.sentences import step_text
 from whyflag.behaviours.steps.values import URL, is_known
+from whyflag.behaviours.steps.wording import wording
 from whyflag.schema import Step, StepPlace
+from whyflag.text.actions import UNKNOWN_PART, Action
 from whyflag.text.document import SCRIPT_LANGUAGES, SUBMITTED, Document
 from whyflag.text.positions import lines_and_columns
 
@@ -23,6 +26,16 @@ _NOT_USED = ("mentioned", "message")
 _MOST_PLACES = 8
 _MOST_DEEDS = 200  # whose values are listed
 _MOST_VALUES = 20  # under one name
+_API_NAME = re.compile(r"(?:[A-Z][a-z0-9]*+){2,}")
+# These rules match only some of the functions that a text declares or looks up.
+_FUNCTIONS: dict[str, Callable[[Action], bool]] = {
+    "native-api": lambda each: each.kind == "import",
+    "native-api-by-reflection": lambda each: (
+        each.name == ".invoke"
+        and ".getmethod" in each.origins
+        and bool(_API_NAME.fullmatch(" ".join(each.arguments).strip(f"{UNKNOWN_PART} ")[:80]))
+    ),
+}
 
 
 def with_steps(document: Document, found: Sequence[Found]) -> Document:
@@ -55,8 +68,8 @@ def _all_deeds(document: Document, found: Sequence[Found]) -> list[Deed]:
             rules[number].append(behaviour.id)
     deeds, others = deeds_in(document, rules), []
     for each, own in zip(found, matched, strict=True):
-        if each.behaviour.id == "native-api":  # the rule lists only some functions
-            own = sorted({*own, *(n for n, action in enumerate(document.actions) if action.kind == "import")})
+        if is_function := _FUNCTIONS.get(each.behaviour.id):
+            own = sorted({*own, *(n for n, action in enumerate(document.actions) if is_function(action))})
         if deed := add_behaviour(document, each, own, deeds):
             others.append(deed)
     if only_defines := _only_defines(document):  # encoded text in it is read as if it ran
@@ -64,6 +77,7 @@ def _all_deeds(document: Document, found: Sequence[Found]) -> list[Deed]:
             deed.is_reached = False
     told = [*dict.fromkeys(deeds.values()), *others, *unread_deeds(document, deeds), *payload_deeds(document)]
     place_in_scripts(document, told)
+    place_on_hosts(document, told, [n for n, ids in rules.items() if not wording().remotes.isdisjoint(ids)])
     return [*told, *clues(document, told, only_defines)]
 
 

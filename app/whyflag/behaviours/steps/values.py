@@ -4,7 +4,10 @@ Each is looked for in some places, and the first that has one counts:
 
 | `-name`, `/name`, `name=`, `>` | the parameter, or the argument after this one |
 | `0`, `1`, `last` | an argument that is no switch and no parameter's value |
-| `address`, `domain` | the first that looks like one |
+| `every` | all such arguments |
+| `address`, `domain`, `archive` | the first that looks like one |
+| `attached` | the file that curl is told to send |
+| `patched` | a function of Windows' scanning or logging, in what its input comes from |
 | `inner-address` | the URLs inside its arguments, such as the text of a file |
 | `saved` | the file that a download is saved as |
 | `name`, `program`, `all` | the action's name, its program as it was given, and all its arguments |
@@ -43,9 +46,12 @@ _DOMAIN = re.compile(r"[^-\s]\S*\.[a-zA-Z]{2,}\.?")
 _UNKNOWN = re.compile(r"(?:…|\$\{[^}]*+\}| or |[\s\\])*+")
 _INJECTED = re.compile(
     r"\b(?:regasm|regsvcs|msbuild|installutil|aspnet_\w+|applaunch|caspol|jsc|vbc|cvtres"
-    r"|csc|svchost|notepad)\.exe\b",
+    r"|csc|svchost|notepad|control|addinprocess\w*|ilasm|ngen|dllhost|werfault)\.exe\b",
     re.IGNORECASE,
 )
+_PATCHED = re.compile(r"\b(?:amsi(?:scanbuffer|scanstring|opensession)|etweventwrite)\b", re.IGNORECASE)
+_ATTACHED = re.compile(r"\s(?:-T |(?:-[dF]|--form|--data[\w-]*+) (?:[\w-]++=)?@)([^\s;]++)")
+_ARCHIVE = re.compile(r".*\.(?:zip|tar|t?gz|7z|rar)", re.IGNORECASE)
 _TELLING_CALL = re.compile(
     r"\b(?:Download(?:File|Data|String)|Upload(?:File|Data|String|Values)|Process\.Start|ProcessStartInfo"
     r"|Assembly\.Load|TcpClient|TcpListener|SmtpClient|CopyFromScreen|WriteAllBytes|CreateEncryptor"
@@ -58,8 +64,9 @@ _COLLECTOR = re.compile(
 )
 _PROSE = re.compile(r"\s*[A-Z](?:[A-Za-z']*+[.,!:]*+\s++){6}")
 _BYTES = re.compile(r"(?<!\S)(?:\d{1,3} ){20,}\d+")
-_NO_PATH = re.compile(r'[<>|"^;=\n]')
+_NO_PATH = re.compile(r'[<>|"^;=?\n]')
 _UNKNOWN_FOLDER = re.compile(r"\A(?:…|\$\{[^}]*+\})(?=\\|\Z)")
+_CMD_FOLDER = re.compile(r"%(\w++)%")
 _FOLDER_NUMBERS = {
     "7": "Startup",
     "24": "CommonStartup",
@@ -133,6 +140,8 @@ def _ancestors(action: Action, actions: Sequence[Action]) -> Iterator[Action]:
 
 def _as_path(document: Document, number: int, value: str) -> str:
     action, value = document.actions[number], value[:_LONGEST].strip()
+    if "://" in value and " or " in value:  # as when a URL is replaced by the file that it is saved as
+        value = " or ".join(each for each in value.split(" or ") if "://" not in each) or value
     if value == action.program and value.startswith("\\") and not value.startswith("\\\\"):
         value = _folder_before(value, document.actions[max(number - _MOST_EARLIER, 0) : number]) + value
     if not _UNKNOWN_FOLDER.match(value):
@@ -157,6 +166,11 @@ def _folder_before(path: str, earlier: Sequence[Action]) -> str:
 
 def can_be_path(value: str) -> bool:
     return not _NO_PATH.search(value.rpartition(" folder>")[2])
+
+
+def plain_folders(value: str) -> str:
+    """The same for a path as cmd and as PowerShell write it."""
+    return _CMD_FOLDER.sub(lambda each: f"$env:{each[1].lower()}", value) if "%" in value else value
 
 
 def has_ending(path: str) -> bool:
@@ -239,9 +253,16 @@ def _value(action: Action, place: str, actions: Sequence[Action]) -> str:
         case "inner-address":
             urls = (url for each in arguments if "://" in each for url in URL.findall(each, 0, _LONGEST_CODE))
             return " and ".join(list(dict.fromkeys(each.rstrip("\\") for each in urls))[:_MOST_URLS])
-        case "injected":
+        case "injected" | "patched":
+            pattern = _INJECTED if place == "injected" else _PATCHED
             given = (text for each in (action, *_ancestors(action, actions)) for text in each.arguments[:4])
-            return next((each[0] for text in given if (each := _INJECTED.search(text[:300]))), "")
+            return next((each[0] for text in given if (each := pattern.search(text[:300]))), "")
+        case "every":
+            return ", ".join(_unnamed(action))
+        case "archive":
+            return next((each for each in arguments if _ARCHIVE.fullmatch(each[:300])), "")
+        case "attached":
+            return ", ".join(_ATTACHED.findall(" ".join(["", *arguments])[:_LONGEST]))
         case "inner-calls":
             calls = (call for each in arguments for call in _TELLING_CALL.findall(each, 0, _LONGEST_CODE))
             return ", ".join(dict.fromkeys(calls))

@@ -25,7 +25,8 @@ Role = Literal["", "fetches", "connects", "writes", "opens", "starts", "runs", "
 class Phrase(BaseModel):
     """In a sentence, `{name|words}` is a value or else those words, and `[…]` is left out with its value.
 
-    `{file}`, `{what}` and `{given}` refer to the earlier step whose file or result is used.
+    `{file}`, `{what}` and `{given}` refer to the earlier step whose file or result is used. `{purposes}` are
+    those of the value `calls`.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
@@ -63,6 +64,7 @@ class Wording(BaseModel):
     clues: dict[str, tuple[str, ...]]
     trivia: frozenset[str]
     looks: frozenset[str]
+    remotes: frozenset[str]
     phrases: list[Phrase]
 
 
@@ -133,6 +135,8 @@ def first_fitting(
             continue
         if phrase.with_ and not phrase.with_.search(" ".join(action.arguments)[:_LONGEST_LINE]):
             continue
+        if action.parameters and ("whatif", "") in action.parameters:
+            break
         values = values_of(document, number, phrase.values)
         if not phrase.needs or phrase.needs in values:
             return phrase, values

@@ -27,7 +27,8 @@ purposes:
   read another process's memory: [readprocessmemory, ntreadvirtualmemory]
   write into another process: [writeprocessmemory, ntwritevirtualmemory, virtualallocex]
   run code in another process: [createremotethread, ntcreatethreadex, rtlcreateuserthread, queueuserapc]
-  get memory that code can run in: [virtualalloc, virtualprotect, ntallocatevirtualmemory, zwallocatevirtualmemory]
+  get memory that code can run in: [virtualalloc, ntallocatevirtualmemory, zwallocatevirtualmemory]
+  make memory writable or runnable: [virtualprotect, ntprotectvirtualmemory]
   have Windows run code at an address: [callwindowproc, enumsystem, enumwindows, enumchildwindows,
     enumdesktop, enumfonts, enumresourcetypes, enumtimeformats, enumdateformats, enumuilanguages, createthread]
   read keystrokes: [getasynckeystate, getkeyboardstate]
@@ -40,11 +41,13 @@ purposes:
   write into bitmaps as kernel exploits do: [setbitmapbits]
   open a file or device: [createfile, ntcreatefile]
   install a printer driver: [addprinterdriver]
-  start a process: [createprocess, winexec, shellexecute]
-  download a file: [urldownloadtofile]
+  start a process: [createprocess, winexec, shellexecute, process.start]
+  download a file: [urldownloadtofile, download, webrequest.create]
+  upload data: [upload]
+  run a .NET program in memory: [assembly.load, entrypoint.invoke]
   send requests to a driver: [deviceiocontrol, ntdeviceiocontrolfile]
   change its privileges: [adjusttokenprivileges, rtladjustprivilege]
-  act as another user: [logonuser, impersonate]
+  act as another user: [logonuser, impersonate, createprocesswithlogon, createprocesswithtoken]
   create or change services: [createservice, changeserviceconfig]
   list sessions or shares on other hosts: [netsessionenum, netshareenum, netwkstauserenum]
 
@@ -58,17 +61,22 @@ clues:
   which runs scripts or libraries: [rundll32, regsvr32, mshta]
   for writing files: [filesystemobject, adodb.stream]
   for running machine code: [virtualalloc, createthread, getdelegateforfunctionpointer]
+  for having Windows run code at an address: [callwindowproc, enumwindows, enumresourcetypes]
   for finding Windows API functions: [unsafenativemethods, getprocaddress]
   for writing into another process: [writeprocessmemory, createremotethread]
   for turning off the Antimalware Scan Interface: [amsiutils, amsiscanbuffer]
   for loading .NET programs: ['assembly]::load(', currentdomain.load]
   which loaders often inject into: [aspnet_compiler, aspnet_regbrowsers, regsvcs, regasm, installutil, applaunch]
   the start of an encoded Windows program: [4d5a9, tvqqaam]
+  the start of an encoded Windows program, backwards: [maaqqvt]
   for starting again later: [schtasks, currentversion\run]
 
 # These rules only look at the host. Beside graver steps, several of them share one.
 looks: [current-user, system-information, list-processes, list-services, network-configuration, network-connections,
   list-disks, list-devices, list-groups, list-local-accounts, system-language, list-windows]
+
+# What these rules' commands are given runs on another host.
+remotes: [powershell-remoting, psexec, remote-service, remote-wmi, remote-wmi-process, remote-winrm-shell]
 
 # These rules get no step of their own, unless there is no other.
 trivia: [decode-base64, encode-base64, run-text-as-code, start-powershell, bypass-execution-policy, wmic-use,
@@ -85,10 +93,15 @@ phrases:
       says: ['*download*', drop-program, paste-site]
   - actions: invoke-webrequest invoke-restmethod curl wget
     with: '-(?:method|x|-request) (?:post|put|patch)|-body |-infile |(?-i:(?:^| )-[dFT] )|--(?:data|form|upload-file)'
-    values: {url: -uri address, source: -infile --upload-file, data: collected}
+    values: {url: -uri address, source: -infile --upload-file attached, data: collected}
     text: Sends {source|data}[, with the output of {data},] to {url}
     role: fetches
     says: &sends ['*download*', post-data, upload-file]
+  - actions: invoke-webrequest invoke-restmethod curl wget
+    with: '-(?:method|x|-request) delete'
+    values: {url: -uri address}
+    text: Asks for {url} to be deleted
+    says: *sends
   - actions: invoke-webrequest invoke-restmethod curl wget
     values: {url: -uri address 0, path: -outfile saved}
     needs: path
@@ -122,6 +135,12 @@ phrases:
     values: {url: -uri address 0}
     needs: url
     <<: *fetch
+  - actions: finger
+    with: '@'
+    values: {address: last}
+    text: Fetches text from {address} with finger
+    role: fetches
+    says: ['*download*']
   - actions: interaction::callbyname
     with: '^\S+ download(?:string|data) '
     values: {url: address last}
@@ -250,6 +269,11 @@ phrases:
     values: {path: 0, address: inner-address, message: prose, input: &input 'from:get-content from:::readalltext from:::readallbytes
         from:::readlines from:::readalllines'}
     <<: *write
+  - actions: new-item
+    with: '^(?!.*(?:hk[a-z_]+|registry|function|alias|env|variable):)(?=.*-value ).*-itemtype file\b'
+    values: {path: -path, address: inner-address, message: prose}
+    needs: path
+    <<: *write
   - actions: .save
     origin: drawing\.
     values: {path: 0}
@@ -276,10 +300,15 @@ phrases:
     role: writes
   - actions: expand-archive zipfile::extracttodirectory
     values: {source: -path -literalpath 0, path: -destinationpath 1}
-    text: Unpacks {source}[, {file},] into {path|a folder}
-    then: unpacks it into {path|a folder}
-    makes: a file
-    role: writes
+    <<: &unpack
+      text: Unpacks {source}[, {file},] into {path|a folder}
+      then: unpacks it into {path|a folder}
+      makes: a file
+      role: writes
+  - actions: tar
+    with: '^-?[a-z]*x[a-z]*f '
+    values: {source: archive, path: -c}
+    <<: *unpack
   - actions: compress-archive zipfile::createfromdirectory
     values: {source: -path -literalpath 0, path: -destinationpath 1}
     text: Packs {source|files} into {path}
@@ -307,7 +336,18 @@ phrases:
     values: {key: -path -literalpath}
     text: Deletes the registry key {key}
     says: [delete-file, set-registry-value]
-  - actions: remove-item del erase rd rmdir file::delete directory::delete .deletefile
+  - actions: del erase rd rmdir
+    values: {path: every}
+    needs: path
+    text: Deletes {path}
+    says: [delete-file]
+  - actions: remove-item
+    with: '^(?:-\w+(?: |$))*$'
+    values: {path: 'from:get-childitem'}
+    needs: path
+    text: Deletes files that it finds in {path}
+    says: [delete-file]
+  - actions: remove-item file::delete directory::delete .deletefile
     values: {path: -path -literalpath 0}
     needs: path
     text: Deletes {path}
@@ -416,15 +456,28 @@ phrases:
   - actions: add-type
     values: {address: inner-address, calls: inner-calls}
     needs: address
-    text: Compiles code that names {address}[ and uses {calls}]
+    text: Compiles code that names {address}[ and uses {calls}][, with which it can {purposes}]
     is_key: true
     says: [compile-code]
   - actions: add-type
     values: {calls: inner-calls}
     needs: calls
-    text: Compiles code that uses {calls}
+    text: Compiles code that uses {calls}[, with which it can {purposes}]
     is_key: true
     says: [compile-code]
+  - actions: func
+    with: '^[\w.]+ \w{6}'
+    values: {calls: 1}
+    <<: &declare
+      text: Prepares to call the Windows API ({calls})[, with which it can {purposes}]
+      is_listed: true
+  - actions: .getmethod .definemethod
+    with: '^(?-i:[A-Z]\w+[a-z][AW])\b'
+    values: {calls: 0}
+    <<: *declare
+  - actions: func_get_proc_address func_get_delegate_type
+    text: Uses the helper functions of Cobalt Strike's PowerShell loader
+    says: [attack-framework]
   - actions: .compileassemblyfromsource
     text: Compiles {what|source code} into a .NET program
     role: loads
@@ -439,6 +492,7 @@ phrases:
       text: Calls[ the method {method} of][ the type {type} in] the loaded program[ with {arguments}][, which is
         {address} backwards][, likely to run a payload inside {program}]
       is_key: true
+      is_listed: true
   - actions: .invoke
     after: loads
     origin: (?:assembly::|^\.)load$|compileassembly
@@ -451,8 +505,15 @@ phrases:
     text: Starts the loaded program at its entry point
     is_key: true
   - actions: marshal::copy
+    with: ' [1-9]\d?$'
+    values: {size: 3, function: patched}
+    needs: function
+    text: Writes {size} bytes over {function} in memory, which turns off that part of Windows' scanning or logging
+    is_key: true
+    says: [run-shellcode]
+  - actions: marshal::copy
     only_for: run-shellcode
-    with: ' (?:\d|1[0-2])$'
+    with: ' (?:[1-9]|1[0-2])$'
     values: {size: 3}
     text: Writes {size} bytes over code in memory, as a patch does
     is_key: true
@@ -460,7 +521,7 @@ phrases:
   - actions: marshal::copy
     only_for: run-shellcode
     values: {size: 3}
-    text: Copies the code[, {size} bytes,] into that memory
+    text: Copies the code[ ({size} bytes)] into that memory
   - actions: <method>
     after: loads
     named: &own '(?x)(?!(?:io|diagnostics|net|text|reflection|runtime|threading|microsoft|security|windows|drawing|web|xml|data
@@ -479,7 +540,7 @@ phrases:
     is_listed: true
   - actions: invoke-shellcode
     values: {command: command}
-    text: Calls {command}, a tool that runs machine code in memory
+    text: "Calls a tool that runs machine code in memory: {command}"
     is_key: true
     says: [inject-process]
   - actions: <command>
@@ -509,8 +570,11 @@ phrases:
   - actions: <word>
     text: 'Has words in code that was not followed: {word}'
     is_key: true
+  - actions: <block>
+    text: Is one block of {size} characters of data, with no command[, and looks like base64 {direction}]
+    is_key: true
   - actions: <uncalled>
-    text: Defines but does not call {function}
+    text: Defines but does not call {function}[, which takes {parameters}][, and whose help says {message}]
     is_key: true
 
   # The user's desktop
@@ -564,6 +628,12 @@ phrases:
       role: schedules
       says: [set-registry-value]
   - actions: reg
+    with: '^add .*fdb00e52-a214-4aa1-8fba-4357bb0072ec.*/d '
+    values: {key: 1, data: /d}
+    text: Points the COM class of the Antimalware Scan Interface at {data}, to turn it off, in {key}
+    is_key: true
+    says: [set-registry-value, com-hijack]
+  - actions: reg
     with: '^add\b'
     values: {key: 1, name: /v, data: /d}
     <<: *registry
@@ -580,17 +650,19 @@ phrases:
     text: Creates the registry key {key}[ with the value {data}]
   - actions: schtasks
     with: '^(?=.*[-/]create)(?=.*[-/]sc minute\b)'
-    values: {task: /tn -tn, command: /tr -tr, interval: /mo -mo, host: /s}
-    text: Creates a scheduled task[ named {task}][ on {host}], which runs {command|a command} every[ {interval}] min
+    values: {task: /tn -tn, command: /tr -tr, interval: /mo -mo, host: /s, account: /ru -ru}
+    text: Creates a scheduled task[ named {task}][ on {host}], which runs {command|a command}[ as {account}] every
+      {interval|1} min
     role: schedules
     is_key: true
     says: &scheduling [persist-download, scheduled-task, scheduled-hidden-script, autostart-from-temporary-folder]
   - actions: schtasks
     with: '[-/]create'
-    values: {task: /tn -tn, command: /tr -tr, schedule: /sc -sc, interval: /mo -mo, host: /s, path: /xml}
+    values: {task: /tn -tn, command: /tr -tr, schedule: /sc -sc, interval: /mo -mo, host: /s, path: /xml,
+      account: /ru -ru}
     <<: &task
-      text: Creates a scheduled task[ named {task}][ on {host}][ from {path}][, which runs {command}][, on the schedule
-        {schedule}][ {interval}]
+      text: Creates a scheduled task[ named {task}][ on {host}][ from {path}][, which runs {command}][, as {account}][,
+        on the schedule {schedule}][ {interval}]
       role: schedules
       is_key: true
       says: *scheduling
@@ -601,11 +673,17 @@ phrases:
     role: schedules
     says: [persist-download, scheduled-task, scheduled-hidden-script]
   - actions: register-scheduledtask register-scheduledjob .registertaskdefinition .registertask
-    values: {task: -taskname -name 0, command: earlier:-execute, interval: minutes}
+    values: {task: -taskname -name 0, command: earlier:-execute, interval: minutes, account: -user}
     <<: *task
-    text: Creates a scheduled task[ named {task}][, which runs {command}][, every {interval} min]
+    text: Creates a scheduled task[ named {task}][, which runs {command}][, as {account}][, every {interval} min]
   - actions: schtasks
-    with: '[-/]run'
+    with: '[-/]change'
+    values: {task: /tn -tn, command: /tr -tr}
+    needs: command
+    <<: *task
+    text: Changes a scheduled task[ named {task}] to run {command}
+  - actions: schtasks
+    with: '[-/]run\b'
     values: {task: /tn -tn}
     text: Runs a scheduled task[ named {task}]
   - actions: schtasks unregister-scheduledtask
@@ -623,6 +701,20 @@ phrases:
     with: '^create\b'
     values: {service: 1, command: binpath=}
     <<: *service
+  - actions: sc
+    with: '^\\\\\S+ (?:create|config)\b'
+    values: {host: 0, service: 2, command: binpath=}
+    needs: command
+    <<: *service
+    text: Sets the service {service} on {host} to run {command}
+    says: [create-service, change-service-program, service-runs-shell, remote-service]
+  - actions: sc
+    with: '^config\b'
+    values: {service: 1, command: binpath=}
+    needs: command
+    <<: *service
+    text: Changes the service {service} to run {command}
+    says: [create-service, change-service-program]
   - actions: net net1
     with: '^user .*/add'
     values: {account: 1}
