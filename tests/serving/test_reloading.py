@@ -17,13 +17,17 @@ def test_a_change_takes_effect_and_a_bad_file_leaves_the_old_one(tmp_path, monke
     monkeypatch.setattr(reloading, "LOOK_SECONDS", 0.02)
     (rules := tmp_path / "rules").mkdir()
     (rules / "own.yaml").write_text("version: 1\nrules: []\n")
-    (exceptions := tmp_path / "exceptions.yaml").write_text("version: 1\nexceptions: []\n")
+    (folder := tmp_path / "exceptions").mkdir()
+    exceptions = folder / "exceptions.yaml"
 
-    with TestClient(create_app(Settings(exceptions=exceptions, rules_dir=rules))) as client:
+    with TestClient(create_app(Settings(exceptions=folder, rules_dir=rules))) as client:
 
         def change(path, text):
             before = client.get("/models").json()["rules"]
-            path.write_text(text)
+            if text is None:
+                path.unlink()
+            else:
+                path.write_text(text)
             for _ in range(3000):
                 if (now := client.get("/models").json()["rules"]) != before:
                     return now
@@ -42,6 +46,8 @@ def test_a_change_takes_effect_and_a_bad_file_leaves_the_old_one(tmp_path, monke
         assert "whyflag_rules_fault 1.0" in client.get("/metrics").text
         assert "stay in force" in caplog.text
 
+        assert change(exceptions, None)["exceptions"] == 0
+        assert answer()["verdict"] == "suspicious"
         assert change(exceptions, EXCEPTIONS.replace("build-*", "desk-*"))["fault"] is None
         assert answer()["verdict"] == "suspicious"
 

@@ -31,7 +31,8 @@ class Knowledge:
 
     def __init__(self, settings: Settings, sigma: SigmaRules | None = None) -> None:
         """`sigma` are the settings' Sigma rules, if they have been read already."""
-        own, excepting = _files(settings.rules_dir), _files(settings.exceptions)
+        # An empty folder of exceptions waits for its first, or has lost its last.
+        own, excepting = _files(settings.rules_dir), _files(settings.exceptions, may_be_empty=True)
         library, library_digest = shipped_rules()
         self.rules = RuleSet([*library, *read_rules(own, "team")])
         self.sigma = sigma or (
@@ -113,8 +114,8 @@ def shipped_rules() -> tuple[list[LoadedRule], str]:
     return read_rules(files, "whyflag"), _digest(each.text for each in files)
 
 
-def _files(place: Path | None) -> list[YamlFile]:
-    return list(map(YamlFile, yaml_files(place))) if place else []
+def _files(place: Path | None, *, may_be_empty: bool = False) -> list[YamlFile]:
+    return list(map(YamlFile, yaml_files(place, may_be_empty=may_be_empty))) if place else []
 
 
 def _digest(texts: Iterable[str]) -> str:

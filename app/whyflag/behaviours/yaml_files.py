@@ -24,11 +24,13 @@ class Versioned(Strict):
     version: Literal["1"]
 
 
-def yaml_files(place: Path) -> list[Path]:
+def yaml_files(place: Path, *, may_be_empty: bool = False) -> list[Path]:
     paths = [each for each in files_under(place) if each.suffix.lower() in (".yml", ".yaml")]
-    if place.is_dir() and not paths:
+    if not place.is_dir():
+        return paths or [place]
+    if not (paths or may_be_empty):
         raise RulesError(f"{place}: no .yaml or .yml file here")
-    return paths or [place]
+    return paths
 
 
 def text_of(path: Path) -> str:
