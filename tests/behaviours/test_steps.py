@@ -298,6 +298,12 @@ def test_a_decoder_can_start_from_a_variable_that_nothing_set():
     assert told("$u = $u + '/a.txt'; iwr $u") == ["Fetches ${u}/a.txt"]
 
 
+def test_a_redirected_command_is_quoted_once():
+    line = "cmd /Q /c whoami 1> \\\\127.0.0.1\\ADMIN$\\__1 2>&1"
+    assert [each.count("whoami") for each in told(line)] == [1, 1, 0]
+    assert told("net user; net user a") == ["Lists local accounts: net user; net user a"]
+
+
 def test_a_written_scripts_deeds_follow_its_write_once_and_name_its_file():
     script = "Set-Content C:\\A\\b.ps1 'vssadmin delete shadows'"
     steps = told(f"Set-Content C:\\A\\a.bat 'powershell C:\\A\\b.ps1'\n{script}")

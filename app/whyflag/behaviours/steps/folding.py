@@ -41,7 +41,7 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
     """A deed is left out if a rule's step tells it too, or if it only may be done and is also seen done."""
     contents = {each: _content(each) for each in deeds}
     done = {(contents[e], *(h.id for h in e.headings)): e.gravity for e in deeds if not e.mood}
-    unreached = {contents[each] for each in deeds if not (each.is_reached or each.handed_to)}
+    fetched = {_request(e): e.gravity for e in deeds if e.role == "fetches" and not e.handed_to}
     named = {(each.mood, contents[each]) for each in deeds if each.headings and each.phrase}
     finished = {value for each in deeds if _finishes(each) for value in each.values.values()}
     drafts: dict[Hashable, Draft] = {}
@@ -51,11 +51,8 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
             continue
         if not deed.headings and deed.role == "runs" and (mood, contents[deed]) in named:
             continue
-        if (
-            deed.handed_to
-            and deed.role == "fetches"
-            and (content[0] in unreached or _is_cut_copy(deed, deeds))
-        ):
+        is_fetched = deed.handed_to and fetched.get(_request(deed), -1) >= deed.gravity and not deed.holder
+        if is_fetched or (deed.handed_to and deed.role == "fetches" and _is_cut_copy(deed, deeds)):
             continue
         is_prepared = deed.phrase and deed.phrase.prepares and not (deed.headings or deed.manners)
         if is_prepared and finished.issuperset(deed.values.values()):
@@ -65,6 +62,10 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
         if len(draft.deeds) > 1 and all(each.holder for each in draft.deeds):
             draft.deeds = [each for each in draft.deeds if _is_in_powershell_file(each)] or draft.deeds
     return sorted(drafts.values(), key=lambda each: each.first.position)
+
+
+def _request(deed: Deed) -> Hashable:
+    return deed.phrase and deed.phrase.text, deed.values.get("url"), deed.values.get("path")
 
 
 def _is_cut_copy(deed: Deed, deeds: list[Deed]) -> bool:

@@ -175,7 +175,7 @@ def _told(draft: Draft, steps: Numbers) -> str:
     if functions and _is_api(first):  # how they are looked up then says little
         deeds = [each for each in deeds if not each.words.lower().startswith(("gettype(", "getmethod("))]
     deeds = [each for each in deeds if "::getfolderpath(" not in each.words.lower()] or deeds
-    details = _deeds(deeds, steps)
+    details = _deeds(_without_echoes(deeds), steps)
     heading = _heading(draft.deeds)
     if functions:
         heading += f" ({_some(functions, _MOST_FUNCTIONS, separator=', ')})"
@@ -184,6 +184,20 @@ def _told(draft: Draft, steps: Numbers) -> str:
     if not details:
         return heading
     return f"{heading}: {details if _is_bare(deeds[0], steps) else _lower(details)}"
+
+
+def _without_echoes(deeds: list[Deed]) -> list[Deed]:
+    """A line of cmd's is an action, and so is its first command, with its redirections and without."""
+    first = deeds[: 2 * _MOST_DEEDS]
+    lines = [each.words.replace(" 1>", " >") for each in first]
+
+    def is_echo(line: str) -> bool:
+        if "; " in line and set(lines).issuperset(line.split("; ")):  # cmd's reading of PowerShell's line
+            return True
+        start = line if line.startswith("cmd ") or line == "cmd" else f"{line} >"
+        return bool(line) and any(each != line and each.startswith(start) for each in lines)
+
+    return [each for each, line in zip(first, lines, strict=True) if not is_echo(line)] + deeds[len(first) :]
 
 
 def _is_api(deed: Deed) -> bool:

@@ -51,6 +51,7 @@ _INJECTED = re.compile(
 )
 _PATCHED = re.compile(r"\b(?:amsi(?:scanbuffer|scanstring|opensession)|etweventwrite)\b", re.IGNORECASE)
 _ATTACHED = re.compile(r"\s(?:-T |(?:-[dF]|--form|--data[\w-]*+) (?:[\w-]++=)?@)([^\s;]++)")
+_FILE_NAME = re.compile(r'(?=.*[.\\*])(?:\w:)?[^:<>|"]++')
 _ARCHIVE = re.compile(r".*\.(?:zip|tar|t?gz|7z|rar)", re.IGNORECASE)
 _TELLING_CALL = re.compile(
     r"\b(?:Download(?:File|Data|String)|Upload(?:File|Data|String|Values)|Process\.Start|ProcessStartInfo"
@@ -258,7 +259,8 @@ def _value(action: Action, place: str, actions: Sequence[Action]) -> str:
             given = (text for each in (action, *_ancestors(action, actions)) for text in each.arguments[:4])
             return next((each[0] for text in given if (each := pattern.search(text[:300]))), "")
         case "every":
-            return ", ".join(_unnamed(action))
+            paths = _unnamed(action)
+            return ", ".join([each for each in paths if _FILE_NAME.fullmatch(each)] or paths[:1])
         case "archive":
             return next((each for each in arguments if _ARCHIVE.fullmatch(each[:300])), "")
         case "attached":

@@ -96,7 +96,7 @@ phrases:
     values: {url: -uri address, source: -infile --upload-file attached, data: collected}
     text: Sends {source|data}[, with the output of {data},] to {url}
     role: fetches
-    says: &sends ['*download*', post-data, upload-file]
+    says: &sends ['*download*', post-data, upload-file, send-host-survey]
   - actions: invoke-webrequest invoke-restmethod curl wget
     with: '-(?:method|x|-request) delete'
     values: {url: -uri address}
