@@ -83,7 +83,10 @@ def steps(
     heeds `deadline`, which is on the clock of `time.monotonic`.
     """
     unscored = model.unscored(options).model_copy(update={"unread": [NOT_SCORED]})
-    analyses = [_read(model, each, unscored, deadline) for each in subjects]
+    analyses = [
+        Analysis(each, unscored, [] if each.language == "plain" else log_notices(each.text))
+        for each in _documents(model, subjects, deadline)
+    ]
     yield "read", analyses
 
     readings = {number: model.reader.tokenized(each.document) for number, each in enumerate(analyses)}
@@ -110,13 +113,15 @@ def steps(
         yield "rescore", _rescored(model, analyses)
 
 
-def _read(model: Model, subject: Subject, unscored: Assessment, deadline: float | None) -> Analysis:
+def _documents(model: Model, subjects: Sequence[Subject], deadline: float | None) -> list[Document]:
+    """All are read before any is examined: code that runs many times in a row runs faster."""
     if deadline is not None:
         deadline -= (1 - _READING_SHARE) * (deadline - time.monotonic())
-    document = read_document(subject.utf8.decode(), model.reader.language, deadline=deadline)
-    if model.knowledge:
-        document = model.knowledge.examine(document, subject.origin.context)
-    return Analysis(document, unscored, [] if document.language == "plain" else log_notices(document.text))
+    language, knowledge = model.reader.language, model.knowledge
+    documents = [read_document(each.utf8.decode(), language, deadline=deadline) for each in subjects]
+    if not knowledge:
+        return documents
+    return list(map(knowledge.examine, documents, (each.origin.context for each in subjects)))
 
 
 def _assessed(

@@ -152,7 +152,7 @@ class BagEngine(Engine):
         tokens = min(int(ends[0]) + 2, len(text)) - first
         found = text.occurrences(self._table, first, first + tokens)
         counted = found.counted_in(starts[:, None] - first, ends[:, None] - first)  # [M, E]
-        used = counted.any(0).nonzero()[0]
+        used = np.flatnonzero(counted.any(0))
         pairs = used[found.terms.take(used).searchsorted(self._table.features) :]  # they are numbered last
         both, singles = np.concatenate([used, pairs]), len(used) - len(pairs)
         slopes = self._weights[: len(starts)].take(found.terms.take(both), 1).astype(float)

@@ -151,7 +151,8 @@ def pair_codes(rows: Positions, counts: Positions) -> Positions:
     """A number for each pair of neighbours. A token's first feature is its word, or the unknown word."""
     firsts = counts.cumsum() - counts
     words = rows.take(firsts, mode="clip").astype(np.int64) if len(rows) else firsts  # a blank has no feature
-    return words[:-1] << 32 | words[1:]
+    codes: Positions = words[:-1] << 32 | words[1:]
+    return codes
 
 
 def in_term_order(terms: Positions, positions: Positions, position_bits: int = 32) -> Occurrences:
