@@ -19,8 +19,5 @@ USER 10001
 FROM base AS cpu
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-deps --index-url "$TORCH_INDEX" torch
-RUN pip install ".[numba]"
-ENV NUMBA_CACHE_DIR=/home/whyflag/numba
+RUN pip install .
 USER 10001
-# Compiles the kernels now, so that a container starts sooner.
-RUN echo Get-Date | whyflag explain

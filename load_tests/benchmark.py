@@ -46,12 +46,13 @@ def beside_peers(explainer: Explainer, texts: list[str]) -> None:
 
 
 def engines(default: Explainer, texts: list[str]) -> None:
-    extras = [name for name, module in [("numba", "numba"), ("onnx", "onnxruntime")] if find_spec(module)]
+    extras = ["onnx"] if find_spec("onnxruntime") else []
     work: Work = {"reading": default.reader.read}
-    for name in ["torch", *extras, "autograd"]:
-        work[name] = partial(highlights, Explainer(default.bundle, build_engine(default.bundle, name, "cpu")))
+    for name in ["auto", "torch", *extras, "autograd"]:
+        engine = build_engine(default.bundle, name, "cpu")
+        work[engine.name] = partial(highlights, Explainer(default.bundle, engine))
     for name, seconds in (times := median_over(work, texts)).items():
-        report(f"{default.model.name}, {name}", seconds, times["torch"])
+        report(f"{default.model.name}, {name}", seconds, times["numpy"])
 
 
 def main() -> None:

@@ -7,10 +7,9 @@ import torch
 
 from load_tests.measure import median_seconds, varied_scripts
 from whyflag.explain.explainer import Explainer
-from whyflag.model.closed_form import StackedPass
-from whyflag.model.networks import ConvolutionNetwork
-from whyflag.model.runner import TorchRunner
+from whyflag.model.convolution import StackedWeights
 from whyflag.model.stacked import StackedEngine
+from whyflag.model.torch_runner import TorchRunner
 
 
 def benchmark(explainer: Explainer, size: int) -> None:
@@ -29,10 +28,9 @@ def benchmark(explainer: Explainer, size: int) -> None:
 def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
     """Only a trial, on convolutions: the service compiles nothing."""
     bundle, texts = explainer.bundle, varied_scripts(size)
-    networks = [each for each in bundle.networks if isinstance(each, ConvolutionNetwork)]
     for mode in modes:
         torch.compiler.reset()
-        engine = StackedEngine(networks, explainer.device, runner=partial(_compiled_runner, mode))
+        engine = StackedEngine(bundle.networks, explainer.device, runner=partial(_compiled_runner, mode))
         contenders = {"not compiled": explainer, mode: Explainer(bundle, engine)}
         try:
             _report(size, {name: partial(each.explain_batch, texts) for name, each in contenders.items()})
@@ -40,9 +38,10 @@ def try_compiling(explainer: Explainer, size: int, modes: list[str]) -> None:
             print(f"  {mode} failed: {error}")
 
 
-def _compiled_runner(mode: str, stacked: StackedPass, device: str) -> TorchRunner:
+def _compiled_runner(mode: str, weights: StackedWeights, device: str) -> TorchRunner:
+    stacked = (runner := TorchRunner(weights, device)).stacked
     stacked.forward = torch.compile(stacked.forward, mode=mode, dynamic=True)  # type: ignore[method-assign]
-    return TorchRunner(stacked, device)
+    return runner
 
 
 def _report(size: int, work: dict[str, Callable[[], object]]) -> None:

@@ -95,7 +95,7 @@ def random_bundle(shape=None, labels=("negative", "positive"), surrogates=4, wor
     return Bundle(manifest, TOKENIZERS["english", 1], embedding, networks[0], networks[1:])
 
 
-def explainer_of(bundle, engine="torch"):
+def explainer_of(bundle, engine="auto"):
     return Explainer(bundle, build_engine(bundle, engine, "cpu"))
 
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, strategies as st
 
 import whyflag
@@ -100,7 +99,8 @@ def test_highlights_change_when_the_detectors_weights_are_randomised():
     text = "The cast looked bored, the plot was awful and the jokes were painfully unfunny. " + filler(60)
     explainer = whyflag.load("imdb")
     before = {span.text for span in explainer.explain(text, top_k=3).spans}
-    explainer.bundle.detector.convolution.weight.normal_(generator=torch.Generator().manual_seed(0))
+    weights = explainer.bundle.detector.arrays()["convolution.weight"]
+    weights[:] = np.random.default_rng(0).normal(size=weights.shape)
     after = explainer_of(explainer.bundle).explain(text, top_k=3, target="negative")
     assert before != {span.text for span in after.spans}
 

@@ -7,7 +7,7 @@ from tests.support import explainer_of, random_bundle
 from whyflag.errors import InvalidInputError
 from whyflag.model.manifest import Convolution
 
-pytestmark = pytest.mark.parametrize("engine", ["torch", "autograd"])
+pytestmark = pytest.mark.parametrize("engine", ["auto", "torch", "autograd"])
 
 
 def one_filter_per_word(engine, slopes, surrogate_filters):

@@ -9,7 +9,9 @@ from whyflag.model.engine import LIKELIEST
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Convolution, Lstm
 from whyflag.model.networks import margin
+from whyflag.model.numpy_runner import NumpyRunner
 from whyflag.model.stacked import StackedEngine
+from whyflag.model.torch_runner import TorchRunner
 
 TEXTS = [filler(200), "river", "", filler(17, seed=1), "river stone cloud paper " * 40, filler(16, seed=2)]
 
@@ -29,11 +31,12 @@ def dense(attribution, length):
 
 @pytest.mark.parametrize("width", [1, 3, 5])
 @pytest.mark.parametrize("labels", ["ab", "abc"])
-def test_the_fast_path_equals_autograd(width, labels):
+@pytest.mark.parametrize(("engine", "name"), [("auto", "numpy"), ("numba", "numpy"), ("torch", "torch")])
+def test_the_fast_path_equals_autograd(width, labels, engine, name):
     bundle = random_bundle(Convolution(filters=12, width=width), labels)
     texts, targets = [bundle.embed(text) for text in TEXTS], [1, 0, LIKELIEST, LIKELIEST, 0, 1]
-    fast, reference = build_engine(bundle, "torch", "cpu"), build_engine(bundle, "autograd", "cpu")
-    assert (type(fast), type(reference)) == (StackedEngine, AutogradEngine)
+    fast, reference = build_engine(bundle, engine, "cpu"), build_engine(bundle, "autograd", "cpu")
+    assert (fast.name, type(fast), type(reference)) == (name, StackedEngine, AutogradEngine)
     expected = reference.gradients(texts, targets, ensemble=True)
     assert_same_gradients(fast.gradients(texts, targets, ensemble=True), expected)
     np.testing.assert_allclose(
@@ -60,17 +63,19 @@ def test_autograd_equals_finite_differences(shape):
 
 
 @pytest.mark.parametrize("chunk", [3, 16, 50])
-def test_chunks_equal_one_pass(chunk):
+@pytest.mark.parametrize("runner", [NumpyRunner, TorchRunner])
+def test_chunks_equal_one_pass(chunk, runner):
     bundle = random_bundle()
     networks, texts = [bundle.detector, *bundle.surrogates], [bundle.embed(text) for text in TEXTS]
-    chunked, whole = StackedEngine(networks, "cpu", chunk), StackedEngine(networks, "cpu", 10**6)
+    chunked, whole = (StackedEngine(networks, "cpu", each, runner) for each in (chunk, 10**6))
     targets = [1] * len(texts)
     assert_same_gradients(*(engine.gradients(texts, targets, ensemble=True) for engine in (chunked, whole)))
 
 
-def test_the_exact_path_integral_adds_up_and_matches_the_stepped_one():
+@pytest.mark.parametrize("engine", ["auto", "torch"])
+def test_the_exact_path_integral_adds_up_and_matches_the_stepped_one(engine):
     bundle = random_bundle()
-    fast, text = build_engine(bundle, "torch", "cpu"), bundle.embed(filler(30))
+    fast, text = build_engine(bundle, engine, "cpu"), bundle.embed(filler(30))
     exact = dense(fast.integrated([text], [1])[0], 30)
     ends = np.diff(fast.logits([text, bundle.embed("")], ensemble=False)[:, 0])[:, 0]
     assert exact.sum() == pytest.approx(ends[0] - ends[1], abs=1e-5)

@@ -25,8 +25,8 @@ from whyflag.model.bag.torch_pass import TorchBagEngine
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Lstm
 from whyflag.model.memory import PassBudget
-from whyflag.model.runner import TorchRunner
 from whyflag.model.stacked import StackedEngine
+from whyflag.model.torch_runner import TorchRunner
 
 TEXTS = [CRADLE, "", "iex", HARMLESS, SCRIPT, f"{CRADLE}\n" * 100, encoded_command(CRADLE), script_of(20_000)]
 
@@ -36,12 +36,29 @@ def test_a_bag_runs_in_numpy_on_a_cpu_whichever_fast_engine_is_set(powershell, e
     assert explainer_of(powershell.bundle, engine).engine.name == "numpy"
 
 
-def test_a_bag_is_explained_without_torch():
+def test_a_plain_service_loads_every_shipped_model_without_torch():
     code = (
-        "import sys, whyflag; explainer = whyflag.load();"
-        f"print(explainer.explain({CRADLE!r}).label, explainer.device, 'torch' in sys.modules)"
+        "import sys; from whyflag.api.app import create_app; from whyflag.settings import Settings;"
+        "registry = create_app(Settings()).state.service.registry;"
+        f"print(registry.get('powershell').explain({CRADLE!r}).label,"
+        "registry.get('imdb').explain('An awful film').label, 'torch' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "malicious cpu False\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "malicious negative False\n"
+
+
+@pytest.mark.parametrize("engine", ["auto", "torch"])
+def test_the_shipped_convolution_gives_the_references_answers(imdb, engine):
+    texts = [
+        "A dull, awful film. " * 30,
+        "",
+        "Superb acting, and a plot that never drags.",
+        script_of(40_000),
+    ]
+    fast, reference = (explainer_of(imdb.bundle, each) for each in (engine, "autograd"))
+    for method in ["consensus", "on-manifold"]:
+        answers = (each.explain_batch(texts, method=method) for each in (fast, reference))
+        for pair in zip(*answers, strict=True):
+            assert_same_answer(*pair)
 
 
 @pytest.mark.parametrize("build", [BagEngine, partial(TorchBagEngine, device="cpu")], ids=["numpy", "torch"])

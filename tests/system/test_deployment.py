@@ -70,10 +70,7 @@ def install(source, folder):
         "--no-index",
     ]
     subprocess.run([*pip, "--target", folder, source], check=True)
-    return {
-        "PYTHONPATH": os.pathsep.join([str(folder), sysconfig.get_path("purelib")]),
-        "WHYFLAG_ENGINE": "torch",
-    }
+    return {"PYTHONPATH": os.pathsep.join([str(folder), sysconfig.get_path("purelib")])}
 
 
 # -S keeps the editable install out of the search path.

@@ -16,7 +16,7 @@ from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import LIKELIEST, Engine, Gradients, Positions
 from whyflag.model.held_attention import HeldAttention
 from whyflag.model.memory import PassBudget
-from whyflag.model.networks import Network
+from whyflag.model.networks import Network, as_module
 from whyflag.model.padding import padded, similar_lengths
 
 INTEGRATION_STEPS = 50
@@ -35,7 +35,9 @@ class AutogradEngine(Engine):
 
     def __init__(self, networks: Sequence[Classifier], device: str, alert_class: int | None = None) -> None:
         self.device, self._alert_class = device, alert_class
-        self._networks = [each.to(device) if isinstance(each, Network) else each for each in networks]
+        self._networks = [
+            each if isinstance(each, BagNetwork) else as_module(each).to(device) for each in networks
+        ]
         self._budget = PassBudget(_TOKENS_PER_PASS)
 
     @torch.no_grad()
@@ -177,7 +179,9 @@ def bound(classifier: Classifier, text: Embedded, device: str) -> Network:
     """The torch module that reads this text's embeddings. Only a bag needs to know the text."""
     if isinstance(classifier, Network):
         return classifier
-    assert isinstance(classifier, BagNetwork) and isinstance(text, Terms)
+    if not isinstance(classifier, BagNetwork):
+        return as_module(classifier).to(device)
+    assert isinstance(text, Terms)
     return BoundBag(classifier, text, device)
 
 

@@ -19,9 +19,10 @@ from whyflag.errors import BundleError
 from whyflag.model.bag.network import TermEmbedding, bag_networks
 from whyflag.model.behaviour_facts import BehaviourTokenizer
 from whyflag.model.classifier import Classifier
-from whyflag.model.embedding import Embedded, Embedding, TableEmbedding
+from whyflag.model.convolution import ConvolutionWeights
+from whyflag.model.embedding import Embedded, Embedding, FeatureTable, TableEmbedding, Vocabulary
 from whyflag.model.engine import Positions
-from whyflag.model.manifest import FORMAT_VERSION, Bag, Custom, Manifest, Trainable
+from whyflag.model.manifest import FORMAT_VERSION, Bag, Convolution, Custom, Manifest, Trainable
 from whyflag.model.reader import Reader
 from whyflag.schema import describe_problems
 from whyflag.text.files import files_under
@@ -116,22 +117,22 @@ def _load_own(folder: Path, manifest: Manifest, shape: Trainable) -> Bundle:
         embedding = TermEmbedding(vocabulary, _pairs(stored, folder / EMBEDDING), tokenizer.features)
         networks = [*bag_networks(manifest, embedding.table)]
     else:
-        from whyflag.model.feature_embedding import FeatureEmbedding
-
-        embedding = FeatureEmbedding(vocabulary, manifest.embedding_size, tokenizer.features).requires_grad_(
-            False
-        )
-        networks = _networks(manifest, [shape, *manifest.surrogates])
+        table = np.zeros((len(vocabulary), manifest.embedding_size), np.float32)
+        embedding = FeatureTable(Vocabulary(vocabulary, tokenizer.features), table)
+        networks = [_network(each, manifest) for each in [shape, *manifest.surrogates]]
     _fill(embedding.arrays(), stored, folder / EMBEDDING)
     _fill(networks[0].arrays(), _stored(folder / DETECTOR, manifest), folder / DETECTOR)
     return Bundle(manifest, tokenizer, embedding, networks[0], networks[1:])
 
 
-def _networks(manifest: Manifest, shapes: Sequence[Trainable]) -> list[Classifier]:
+def _network(shape: Trainable, manifest: Manifest) -> Classifier:
+    size, classes = manifest.embedding_size, len(manifest.labels)
+    if isinstance(shape, Convolution):
+        return ConvolutionWeights(shape, size, classes)
+
     from whyflag.model.networks import build_network
 
-    size, classes = manifest.embedding_size, len(manifest.labels)
-    return [build_network(shape, size, classes).eval().requires_grad_(False) for shape in shapes]
+    return build_network(shape, size, classes).eval().requires_grad_(False)
 
 
 def _pairs(stored: Mapping[str, np.ndarray], path: Path) -> Positions:
@@ -156,7 +157,8 @@ def _load_custom(folder: Path, manifest: Manifest, adapter: str, allowed: Collec
     labels = list(wrapped.detector.labels)
     if labels != manifest.labels and not (language != "plain" and len(labels) == len(manifest.labels) == 2):
         raise BundleError(f"{folder / MANIFEST}: its labels are not the detector's")
-    return Bundle(manifest, wrapped, wrapped, wrapped, _networks(manifest, manifest.surrogates))
+    surrogates = [_network(each, manifest) for each in manifest.surrogates]
+    return Bundle(manifest, wrapped, wrapped, wrapped, surrogates)
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -4,7 +4,6 @@ With a maximum over positions, a filter's gradient is its own weights, placed at
 Shapes: B texts, M models, F filters each, width W, embedding size p, C classes, K = F * W.
 """
 
-from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,10 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from whyflag.model.classifier import TIE
-from whyflag.model.networks import ConvolutionNetwork, margin_direction
+from whyflag.model.convolution import StackedWeights
+from whyflag.model.networks import margin_direction
 from whyflag.model.packing import BLOCK
-
-NORM, CONTRIBUTION, AGREEMENT, INTEGRATED = range(4)  # the rows of a result's `values`
 
 
 def strongest_windows(
@@ -52,24 +50,16 @@ class PassResult(NamedTuple):
 
 
 class StackedPass(nn.Module):
-    filters: Tensor  # [p, W, M * F]
-    taps: Tensor  # [M, K, p]: the same weights, a row for each filter and offset
-    bias: Tensor  # [M, F]
-    head: Tensor  # [M, C, F]
-    head_bias: Tensor  # [M, C]
+    filters: Tensor
+    taps: Tensor
+    bias: Tensor
+    head: Tensor
+    head_bias: Tensor
 
-    def __init__(self, networks: Sequence[ConvolutionNetwork]) -> None:
+    def __init__(self, weights: StackedWeights) -> None:
         super().__init__()
-        weights = torch.stack([network.convolution.weight for network in networks])  # [M, F, p, W]
-        buffers = {
-            "filters": weights.flatten(0, 1).permute(1, 2, 0),
-            "taps": weights.transpose(2, 3).flatten(1, 2),
-            "bias": torch.stack([network.get_parameter("convolution.bias") for network in networks]),
-            "head": torch.stack([network.head.weight for network in networks]),
-            "head_bias": torch.stack([network.head.bias for network in networks]),
-        }
-        for name, tensor in buffers.items():
-            self.register_buffer(name, tensor.detach().contiguous())
+        for name, array in weights._asdict().items():
+            self.register_buffer(name, torch.tensor(array))
 
     def classify(
         self, vectors: Tensor, tokens: Tensor, windows: Tensor, owner: Tensor, texts: int

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Protocol
 
@@ -64,11 +64,11 @@ class Vocabulary:
     """The row of each known feature in an embedding's table."""
 
     def __init__(self, names: Iterable[str], features: Callable[[str], Iterable[str]]) -> None:
-        self.names, self._features = list(names), features
+        self.names, self.features = list(names), features
         self._row_of = {name: row for row, name in enumerate(self.names)}
 
     def rows(self, key: str) -> tuple[int, ...]:
-        whole, *parts = self._features(key)
+        whole, *parts = self.features(key)
         return (self._row_of.get(whole, 0), *filter(None, map(self._row_of.get, parts)))
 
 
@@ -128,3 +128,17 @@ class FeatureVectors:
         """Bytes, because they join many times faster than arrays stack."""
         rows = self._table.take(self._vocabulary.rows(key), 0)
         return bytes(rows.sum(0) * np.float32(len(rows) ** -0.5))
+
+
+class FeatureTable(TableEmbedding):
+    """A vector for each feature. `FeatureEmbedding` is the same as a torch module."""
+
+    def __init__(self, vocabulary: Vocabulary, table: Floats) -> None:
+        self.vocabulary, self.table = vocabulary, table
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"table": self.table}
+
+    @cached_property
+    def lookup(self) -> FeatureVectors:
+        return FeatureVectors(self.vocabulary, self.table)

@@ -16,6 +16,14 @@ class FeatureEmbedding(TableEmbedding, nn.Module):
         self.vocabulary = Vocabulary(names, features)
         self.table = nn.Parameter(torch.zeros(len(names), size))
 
+    @classmethod
+    def of(cls, embedding: TableEmbedding) -> "FeatureEmbedding":
+        """A copy that is not trained."""
+        vocabulary, table = embedding.vocabulary, embedding.arrays()["table"]
+        module = cls(vocabulary.names, table.shape[1], vocabulary.features).requires_grad_(False)
+        module.table.copy_(torch.from_numpy(table))
+        return module
+
     def forward(self, rows: Tensor, counts: Tensor) -> Tensor:
         """`rows` holds each token's features in turn, `counts[u]` of them. -> [U, p]"""
         sums = nn.functional.embedding_bag(rows, self.table, counts.cumsum(0) - counts, mode="sum")

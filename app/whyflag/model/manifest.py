@@ -109,3 +109,8 @@ class Manifest(Section):
     @property
     def alert_class(self) -> int | None:
         return self.positive if self.thresholds and self.thresholds.suspicious else None
+
+    @property
+    def is_stackable(self) -> bool:
+        """Convolutions of one shape share one pass."""
+        return isinstance(self.detector, Convolution) and set(self.surrogates) <= {self.detector}

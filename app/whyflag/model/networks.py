@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from whyflag.model.classifier import TIE, Classifier
+from whyflag.model.convolution import ConvolutionWeights
 from whyflag.model.manifest import Convolution, Lstm, Trainable
 
 
@@ -60,6 +61,20 @@ def build_network(shape: Trainable, embedding_size: int, classes: int) -> Networ
         return LstmNetwork(shape, embedding_size, classes)
     assert isinstance(shape, Convolution), "a bag is built on its table of terms"
     return ConvolutionNetwork(shape, embedding_size, classes)
+
+
+def as_module(classifier: Classifier) -> Network:
+    """Plain weights are copied into a new module, on the CPU."""
+    if isinstance(classifier, Network):
+        return classifier
+    assert isinstance(classifier, ConvolutionWeights)
+    weights = {name: torch.tensor(array) for name, array in classifier.arrays().items()}
+    with torch.device("meta"):  # no random weights are drawn
+        network = ConvolutionNetwork(
+            classifier.shape, weights["convolution.weight"].shape[1], len(weights["head.bias"])
+        )
+    network.load_state_dict(weights, assign=True)
+    return network.eval().requires_grad_(False)
 
 
 def margin(logits: Tensor, target: Tensor) -> Tensor:

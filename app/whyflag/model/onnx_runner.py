@@ -12,6 +12,7 @@ from onnx.utils import Extractor
 
 from whyflag.errors import SettingsError
 from whyflag.model.closed_form import StackedPass
+from whyflag.model.convolution import StackedWeights
 from whyflag.model.embedding import Embedded
 from whyflag.model.engine import Positions
 from whyflag.model.packing import BLOCK, Packed, pack, whole
@@ -31,11 +32,13 @@ def has_cuda() -> bool:
 
 
 class OnnxRunner(PackedRunner):
-    def __init__(self, stacked: StackedPass, device: str) -> None:
-        size, width, _ = stacked.filters.shape
+    name = "onnx"
+
+    def __init__(self, weights: StackedWeights, device: str) -> None:
+        size, width, _ = weights.filters.shape
         sample = Embedded(np.ones((3, size), np.float32), np.zeros(2 * BLOCK, np.int32))
         inputs: list[np.ndarray] = [*pack([whole(sample, width)] * 2).inputs, np.zeros(2, np.int64)]
-        graph = _export(stacked, dict(zip(_INPUTS, inputs, strict=True)), _OUTPUTS, device)
+        graph = _export(StackedPass(weights), dict(zip(_INPUTS, inputs, strict=True)), _OUTPUTS, device)
         # A session runs its whole graph whatever outputs are asked for, so the forward part is cut out.
         self._whole = _session(graph, device)
         self._forward = _session(Extractor(graph).extract_model(_INPUTS, _FORWARD), device)

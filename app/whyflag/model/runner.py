@@ -1,16 +1,16 @@
-"""Runs the stacked pass over a batch of segments, in torch or in any runtime that takes packed arrays."""
+"""What `StackedEngine` asks of a runtime. closed_form.py defines the pass and names the shapes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import torch
 
-from whyflag.model.closed_form import StackedPass
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
 from whyflag.model.packing import Packed, Segment, pack
+
+NORM, CONTRIBUTION, AGREEMENT, INTEGRATED = range(4)  # the rows of a result's `values`
 
 
 class Peaks(NamedTuple):
@@ -28,12 +28,16 @@ class Touched(NamedTuple):
 
 
 class Runner(Protocol):
+    name: str
+
     def classify(self, segments: Sequence[Segment]) -> Peaks: ...
 
     def differentiate(self, segments: Sequence[Segment], targets: Sequence[int]) -> list[Touched]: ...
 
 
 class PackedRunner(ABC):
+    """For a runtime that takes a whole batch in one pass."""
+
     @abstractmethod
     def run_forward(self, packed: Packed, texts: int) -> Sequence[np.ndarray]:
         """The pass's logits, peaks and starts."""
@@ -60,21 +64,3 @@ class PackedRunner(ABC):
             Touched(own, positions[start:end], values[:, start:end])
             for own, start, end in zip(logits, edges, edges[1:], strict=False)
         ]
-
-
-class TorchRunner(PackedRunner):
-    def __init__(self, stacked: StackedPass, device: str) -> None:
-        self._pass, self._device = stacked.to(device), device
-
-    @torch.inference_mode()
-    def run_forward(self, packed: Packed, texts: int) -> Sequence[np.ndarray]:
-        vectors, tokens, windows, owner = self._on_device(*packed.inputs)
-        return [each.cpu().numpy() for each in self._pass.classify(vectors, tokens, windows, owner, texts)]
-
-    @torch.inference_mode()
-    def run_whole(self, packed: Packed, targets: Positions) -> Sequence[np.ndarray]:
-        result = self._pass.forward(*self._on_device(*packed.inputs, targets))
-        return [each.cpu().numpy() for each in (result.logits, result.touched, result.values)]
-
-    def _on_device(self, *arrays: np.ndarray) -> list[torch.Tensor]:
-        return [torch.from_numpy(array).to(self._device) for array in arrays]

@@ -5,14 +5,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from whyflag.model.classifier import TIE
-from whyflag.model.closed_form import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, StackedPass
+from whyflag.model.classifier import TIE, Classifier
+from whyflag.model.convolution import StackedWeights
 from whyflag.model.embedding import Embedded, Floats
 from whyflag.model.engine import Engine, Gradients, Positions
 from whyflag.model.memory import PassBudget
-from whyflag.model.networks import ConvolutionNetwork
+from whyflag.model.numpy_runner import NumpyRunner
 from whyflag.model.packing import Segment, around, whole
-from whyflag.model.runner import Runner, TorchRunner, Touched
+from whyflag.model.runner import AGREEMENT, CONTRIBUTION, INTEGRATED, NORM, Runner, Touched
 
 Result = TypeVar("Result")
 
@@ -24,17 +24,16 @@ _TOKENS_PER_TEXT = 300  # a text's gradients take as much memory as this many to
 class StackedEngine(Engine):
     def __init__(
         self,
-        networks: Sequence[ConvolutionNetwork],
-        device: str,
+        networks: Sequence[Classifier],
+        device: str = "cpu",
         chunk: int | None = None,
-        name: str = "torch",
-        runner: Callable[[StackedPass, str], Runner] = TorchRunner,
+        runner: Callable[[StackedWeights, str], Runner] = NumpyRunner,
     ) -> None:
-        self.name, self.device, self._budget = name, device, PassBudget(chunk or CHUNK_TOKENS[device])
-        self._width = networks[0].convolution.kernel_size[0]
-        self._has_surrogates = len(networks) > 1
-        ensemble, detector = StackedPass(networks), StackedPass(networks[:1])
+        ensemble, detector = StackedWeights.of(networks), StackedWeights.of(networks[:1])
         self._ensemble, self._detector = runner(ensemble, device), runner(detector, device)
+        self.name, self.device = self._detector.name, device
+        self._budget = PassBudget(chunk or CHUNK_TOKENS[device])
+        self._width, self._has_surrogates = detector.filters.shape[1], len(networks) > 1
 
     def logits(self, texts: Sequence[Embedded], *, ensemble: bool) -> Floats:
         runner = self._ensemble if ensemble else self._detector

@@ -5,14 +5,14 @@ There is no timer: the thread takes whatever is waiting, up to a token budget, s
 
 import asyncio
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
-
-import torch
 
 from whyflag.errors import ModelError, NotReadyError, TooLargeError, WhyflagError
 from whyflag.explain.explainer import Explainer
@@ -55,9 +55,9 @@ class ModelThread:
         self._cancelled = threading.Event()  # set once nobody waits for the batch
         self._changed = threading.Condition()
         self._is_stopped = False
-        self._thread = threading.Thread(
-            target=self._work, args=[torch.get_num_threads()], name="whyflag-model", daemon=True
-        )
+        torch = sys.modules.get("torch")  # it is loaded only if a model needs it
+        self._set_threads = partial(torch.set_num_threads, torch.get_num_threads()) if torch else None
+        self._thread = threading.Thread(target=self._work, name="whyflag-model", daemon=True)
 
     @property
     def healthy(self) -> bool:
@@ -102,8 +102,9 @@ class ModelThread:
             raise outcome
         return outcome
 
-    def _work(self, threads: int) -> None:
-        torch.set_num_threads(threads)  # OpenMP keeps the number for each thread
+    def _work(self) -> None:
+        if self._set_threads:  # OpenMP keeps the number for each thread
+            self._set_threads()
         try:
             while self._take_batch():
                 with suppress(CancelledError):

@@ -13,9 +13,9 @@ from whyflag.errors import DataError
 from whyflag.model.bag.network import BagNetwork, TermEmbedding, bag_networks
 from whyflag.model.bag.terms import Terms, pair_codes
 from whyflag.model.bundle import Bundle
-from whyflag.model.embedding import FeatureRows
+from whyflag.model.embedding import FeatureRows, TableEmbedding
 from whyflag.model.feature_embedding import FeatureEmbedding
-from whyflag.model.networks import Network
+from whyflag.model.networks import as_module
 from whyflag.text.examples import Example
 from whyflag.text.tokens import FeatureTokenizer
 from whyflag.training.bag_fit import worst_stretches
@@ -37,18 +37,17 @@ def adapted(bundle: Bundle, examples: Sequence[Example], recipe: Recipe) -> Bund
     data = tokenize_examples(examples, tokenizer, manifest.labels, needs_every_label=False)
     if isinstance(bundle.embedding, TermEmbedding):
         return _adapted_bags(bundle, _with_terms_of(data, bundle.embedding, tokenizer), data, recipe)
-    assert isinstance(bundle.embedding, FeatureEmbedding)
+    assert isinstance(bundle.embedding, TableEmbedding)
     if len(set(data.labels.tolist())) < len(manifest.labels):
         raise DataError(f"this model needs examples of every label: {', '.join(manifest.labels)}")
     rows = FeatureRows.from_lists([bundle.embedding.vocabulary.rows(key) for key in data.keys])
-    vectors = feature_vectors(bundle.embedding, rows, 0.0)
+    vectors = feature_vectors(FeatureEmbedding.of(bundle.embedding), rows, 0.0)
     training = TrainingSet(data, recipe.model_copy(update=_FINE_TUNING), manifest.positive, vectors, None)
-    networks = deepcopy(bundle.networks)
+    networks = [as_module(each) for each in deepcopy(bundle.networks)]
     torch.manual_seed(recipe.seed)
     for number, network in enumerate(networks):
-        assert isinstance(network, Network)
         fit(network.requires_grad_(), training, number, f"network {number + 1} of {len(networks)}")
-    return replace(bundle, detector=networks[0], surrogates=networks[1:])
+    return replace(bundle, detector=networks[0], surrogates=[*networks[1:]])
 
 
 def _with_terms_of(data: Dataset, old: TermEmbedding, tokenizer: FeatureTokenizer) -> TermEmbedding:
