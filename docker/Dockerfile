@@ -10,7 +10,7 @@ EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
 CMD ["whyflag", "serve", "--host", "0.0.0.0"]
 
-# torch's usual Linux build brings its own CUDA libraries; the host gives only the driver.
+# torch's usual Linux build brings its own CUDA libraries; the host gives only the driver, 580 or later.
 FROM base AS gpu
 RUN pip install ".[gpu]"
 ENV WHYFLAG_DEVICE=cuda WHYFLAG_BATCH_TOKENS=131072 NVIDIA_DRIVER_CAPABILITIES=compute,utility

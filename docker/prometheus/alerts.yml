@@ -11,16 +11,17 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations: {summary: The model thread or its device has failed. Restart the replica.}
+      # For each route, or the many calls of /explain would hide that every triage fails.
       - alert: WhyflagErrors
-        expr: sum(rate(whyflag_requests_total{status=~"5.."}[5m])) / sum(rate(whyflag_requests_total{route=~"/explain.*|/v1/.*"}[5m])) > 0.01
+        expr: sum by (route) (rate(whyflag_requests_total{status=~"5.."}[5m])) / sum by (route) (rate(whyflag_requests_total{route=~"/explain.*|/triage|/v1/.*"}[5m])) > 0.01
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: Over 1% of requests fail.}
+        annotations: {summary: Over 1% of a route's requests fail.}
       - alert: WhyflagRefusing
-        expr: sum(rate(whyflag_requests_total{status="429"}[5m])) / sum(rate(whyflag_requests_total{route=~"/explain.*|/v1/.*"}[5m])) > 0.05
+        expr: sum by (route) (rate(whyflag_requests_total{status="429"}[5m])) / sum by (route) (rate(whyflag_requests_total{route=~"/explain.*|/triage|/v1/.*"}[5m])) > 0.05
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: Over 5% of requests are refused for load. Add replicas.}
+        annotations: {summary: Over 5% of a route's requests are refused for load. Add replicas.}
       - alert: WhyflagSlow
         expr: histogram_quantile(0.95, sum by (le) (rate(whyflag_request_seconds_bucket{route="/explain",cache="miss"}[5m]))) > 0.5
         for: 10m

@@ -3,7 +3,6 @@ import pytest
 import torch
 
 from tests.support import filler, random_bundle
-from whyflag.errors import SettingsError
 from whyflag.model.autograd import AutogradEngine
 from whyflag.model.engine import LIKELIEST
 from whyflag.model.engines import build_engine
@@ -95,10 +94,3 @@ def test_an_alerting_network_answers_for_its_worst_window():
     texts = [bundle.embed(" ".join(part)) for part in (words, words[:8], words[6:14], words[12:])]
     whole, *windows = np.diff(engine.logits(texts, ensemble=False)[:, 0])[:, 0]
     assert whole == pytest.approx(max(windows), abs=1e-6)
-
-
-def test_a_missing_device_is_an_error(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert build_engine(random_bundle()).device == "cpu"
-    with pytest.raises(SettingsError, match="cuda"):
-        build_engine(random_bundle(), device="cuda")

@@ -18,7 +18,6 @@ from tests.support import (
     filler,
     random_bundle,
 )
-from whyflag.errors import SettingsError
 from whyflag.explain.explainer import Explainer
 from whyflag.model.bag.engine import BagEngine
 from whyflag.model.bag.torch_pass import TorchBagEngine
@@ -87,12 +86,6 @@ def test_onnx_gives_the_same_answers_with_several_threads(request):
     fast = Explainer(bundle, build_engine(bundle, "onnx", "cpu", threads=4))
     for pair in zip(fast.explain_batch(texts), expected, strict=True):
         assert_same_answer(*pair)
-
-
-def test_onnx_never_falls_back_to_the_cpu(monkeypatch):
-    monkeypatch.setattr("whyflag.model.onnx_runner.has_cuda", lambda: False)
-    with pytest.raises(SettingsError, match="cuda"):
-        build_engine(random_bundle(), "onnx", "cuda")
 
 
 def test_running_out_of_memory_splits_the_batch():

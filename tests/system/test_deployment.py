@@ -41,6 +41,18 @@ def test_the_manifests_match_the_kubernetes_schemas(overlay):
     assert ("nvidia.com/gpu" in built) == (overlay == "gpu")
 
 
+def test_a_rollout_needs_no_second_gpu():
+    built = subprocess.check_output([program("kustomize"), "build", KUBERNETES / "gpu"], text=True)
+    specs = {
+        each["kind"]: each["spec"]
+        for each in yaml.safe_load_all(built)
+        if each["metadata"]["name"] == "whyflag"
+    }
+    steps = specs["Deployment"]["strategy"]["rollingUpdate"]
+    assert specs["HorizontalPodAutoscaler"]["maxReplicas"] + steps["maxSurge"] == steps["maxUnavailable"] == 1
+    assert specs["HorizontalPodAutoscaler"]["minReplicas"] == 1
+
+
 def test_the_inference_service_has_only_fields_that_kserve_knows():
     from kserve import V1beta1PredictorSpec
 

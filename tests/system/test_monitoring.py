@@ -72,3 +72,9 @@ def test_the_configuration_is_valid_as_shipped():
     assert "SUCCESS" in subprocess.check_output(
         [program("promtool"), "check", "config", FOLDER / "prometheus.yml"], text=True
     )
+
+
+def test_the_alerts_fire_for_triages_that_fail_and_not_for_those_that_work():
+    command = [program("promtool"), "test", "rules", ROOT / "tests/system/alert_cases.yml"]
+    finished = subprocess.run(command, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stdout + finished.stderr

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from whyflag.errors import DataError
+from whyflag.errors import DataError, SettingsError
 from whyflag.model.manifest import Bag, Lstm
 from whyflag.schema import describe_problems
 from whyflag.settings import Settings, read_settings
@@ -66,6 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
     labels, _ = choose_labels([example.label for example in data.examples], arguments.positive_label)
     is_detector = tokenizer == "powershell" and len(labels) == 2
     shape = _ARCHITECTURES[arguments.architecture or ("bag" if is_detector else "convolution")]
+    if isinstance(shape, Bag):
+        _refuse_cuda(settings, "a bag is fitted")
     recipe = recipe_or_error(tokenizer, architecture=shape or CONVOLUTIONS[tokenizer], **changes)
     calibration, valid = calibration.with_labels(labels), valid.with_labels(labels)
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
@@ -94,6 +96,7 @@ def _adapt(arguments: argparse.Namespace, changes: dict[str, Any], settings: Set
 
     if fixed := given(arguments, "tokenizer", "architecture", "surrogates", "positive_label", "epochs"):
         raise DataError(f"--{next(iter(fixed)).replace('_', '-')} cannot be used with --from")
+    _refuse_cuda(settings, "a model is adapted")
     settings = settings.model_copy(update={"device": "cpu", "thresholds": {}})
     before = load_explainer(arguments.base, settings)
     if before.manifest.tokenizer.name not in RECIPES:
@@ -101,6 +104,11 @@ def _adapt(arguments: argparse.Namespace, changes: dict[str, Any], settings: Set
             "a wrapped detector cannot be adapted; train it with its own tools, and wrap it again"
         )
     adapt(arguments, before, recipe_or_error(before.manifest.tokenizer.name, **changes), settings)
+
+
+def _refuse_cuda(settings: Settings, work: str) -> None:
+    if settings.device == "cuda":
+        raise SettingsError(f"the device cuda was asked for, but {work} on the CPU only; give --device cpu")
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -19,12 +19,13 @@ from whyflag.model.packing import BLOCK, Packed, pack, whole
 from whyflag.model.runner import PackedRunner
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at the import
-import onnxruntime
+import onnxruntime  # after torch, whose CUDA libraries it then uses
 
 _INPUTS = ["vectors", "tokens", "windows", "owner", "target"]
 _FORWARD = ["logits", "peaks", "starts"]
 _OUTPUTS = [*_FORWARD, "touched", "values"]
 _PROVIDERS = {"cpu": ("CPUExecutionProvider", {}), "cuda": ("CUDAExecutionProvider", {"use_tf32": 0})}
+_OUT_OF_MEMORY = "Failed to allocate memory", "out of memory"  # from its own allocator, and from CUDA
 
 
 def has_cuda() -> bool:
@@ -51,15 +52,24 @@ class OnnxRunner(PackedRunner):
 
 
 def _no_device(device: str) -> SettingsError:
-    return SettingsError(f"ONNX Runtime cannot use the device {device}: it needs a GPU and the extra `gpu`")
+    return SettingsError(
+        f"ONNX Runtime cannot use the device {device}: it needs the extra `gpu`, and a driver for CUDA 13"
+    )
 
 
 def _session(graph: ModelProto, device: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()  # the exported graph counts on this
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(graph.SerializeToString(), options, [_PROVIDERS[device]])
-    session.disable_fallback()  # it falls back to the CPU in silence, both here and when it runs
+    # Left alone, it falls back to the CPU when a provider fails, whether here or in a later run.
+    try:
+        session = onnxruntime.InferenceSession(
+            graph.SerializeToString(), options, [_PROVIDERS[device]], enable_fallback=False
+        )
+    except RuntimeError as error:
+        raise SettingsError(f"ONNX Runtime cannot use the device {device}: {error}") from None
+    session.disable_fallback()
+    # A provider whose libraries do not load raises nothing.
     if _PROVIDERS[device][0] not in session.get_providers():
         raise _no_device(device)
     return session
@@ -71,7 +81,7 @@ def _run(
     try:
         return list(session.run(outputs, dict(zip(names, inputs, strict=True))))
     except Exception as error:  # it has no type of its own for this
-        if "Failed to allocate memory" in str(error):
+        if any(words in str(error) for words in _OUT_OF_MEMORY):
             raise torch.OutOfMemoryError from error
         raise
 

@@ -16,7 +16,10 @@ def choose_device(wanted: str) -> str:
     if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
         return "cpu"
     if not torch.cuda.is_available():
-        raise SettingsError("the device cuda was asked for, and torch finds no CUDA device")
+        needs = f"a driver for CUDA {torch.version.cuda}" if torch.version.cuda else "a CUDA build of torch"
+        raise SettingsError(
+            f"the device cuda was asked for, and torch finds none: it needs a GPU and {needs}"
+        )
     # TF32 keeps three digits, too few to pick the same peaks as the CPU.
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cuda.matmul.allow_tf32 = False
