@@ -1,5 +1,7 @@
+import multiprocessing
 import os
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -30,6 +32,19 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)
 for name in [name for name in os.environ if name.upper().startswith("WHYFLAG_")]:
     del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_workers():
+    """A worker of this process is a copy of one that has done the imports. Real servers spawn theirs."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "forkserver" in multiprocessing.get_all_start_methods():
+            context = multiprocessing.get_context("forkserver")
+            context.set_forkserver_preload(["pytest", "whyflag.api.uploads", "whyflag.serving.service"])
+            patch.setattr(
+                "whyflag.serving.worker.multiprocessing", SimpleNamespace(get_context=lambda _: context)
+            )
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -131,28 +131,34 @@ def test_an_answer_past_its_limit_is_refused_and_not_counted(registry):
         assert (statuses, metric(client, "whyflag_verdicts_total")) == ([413, 200], 2)
 
 
+@pytest.fixture(scope="module")
+def cramped():
+    with whyflag_server(max_body_bytes=9_000_000, api_keys="first,second") as process:
+        yield process
+
+
 @pytest.mark.parametrize("key", ["first", "second"])
-def test_stalled_uploads_give_way(key):
+def test_stalled_uploads_give_way(cramped, key):
     header = "POST /explain HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer first\r\n"
     header += "Content-Length: 9000000\r\n\r\n"
-    with whyflag_server(max_body_bytes=9_000_000, api_keys="first,second") as server, ExitStack() as stack:
+    with ExitStack() as stack:
         uploads = [
-            stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60)) for _ in range(5)
+            stack.enter_context(socket.create_connection(("127.0.0.1", cramped.port), 60)) for _ in range(5)
         ]
         for upload in uploads:
             upload.sendall(header.encode() + b" " * 8_999_999)
         assert uploads[0].recv(100).startswith(b"HTTP/1.1 429")
-        assert Connection(server, key).explain(f"#{' ' * 500_000}\n{CRADLE}")[1]["verdict"] == "malicious"
+        assert Connection(cramped, key).explain(f"#{' ' * 500_000}\n{CRADLE}")[1]["verdict"] == "malicious"
 
 
-def test_answers_that_nobody_reads_give_way():
+def test_answers_that_nobody_reads_give_way(cramped):
     body = f"#{' ' * 7_900_000}\nGet-Date".encode()
     header = "POST /explain?with_text=true&model=imdb HTTP/1.1\r\nHost: test\r\nContent-Type: text/plain\r\n"
-    header += f"Connection: close\r\nContent-Length: {len(body)}\r\n\r\n"
-    with whyflag_server(max_body_bytes=8_000_000) as server, ExitStack() as stack:
+    header += f"Authorization: Bearer first\r\nConnection: close\r\nContent-Length: {len(body)}\r\n\r\n"
+    with ExitStack() as stack:
         readers = []
         for _ in range(6):
-            readers.append(stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60)))
+            readers.append(stack.enter_context(socket.create_connection(("127.0.0.1", cramped.port), 60)))
             readers[-1].sendall(header.encode() + body)
             assert readers[-1].recv(12) == b"HTTP/1.1 200"
         received = [len(stack.enter_context(each.makefile("rb")).read()) for each in readers]
