@@ -2,8 +2,10 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
@@ -52,8 +54,15 @@ def create_app(settings: Settings, registry: Registry | None = None) -> FastAPI:
     app.add_middleware(Guards, settings=settings, bodies=service.bodies)
     routes = [route for router in _ROUTERS for route in router.routes]
     app.add_middleware(Observation, metrics=service.metrics, routes=routes)
-    app.openapi()["components"]["securitySchemes"] = {"apiKey": {"type": "http", "scheme": "bearer"}}
+    app.openapi = partial(_description, app)  # type: ignore[method-assign]
     return app
+
+
+def _description(app: FastAPI) -> dict[str, Any]:
+    """Made when it is first asked for, as it would hold up the start."""
+    description = FastAPI.openapi(app)
+    description["components"]["securitySchemes"] = {"apiKey": {"type": "http", "scheme": "bearer"}}
+    return description
 
 
 async def _own_error(request: Request, error: WhyflagError) -> Response:

@@ -134,6 +134,7 @@ class WorkerPool:
             slots = await self._acquire(caller, size)
         worker, loop, replies = self._idle.pop(), asyncio.get_running_loop(), reply and _Replies(reply)
         running = loop.run_in_executor(self._threads, copy_context().run, worker.run, job, replies)
+        running.add_done_callback(lambda done: done.cancelled() or done.exception())  # or asyncio logs it
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:

@@ -9,7 +9,7 @@ from whyflag.text.tokens import Tokens
 
 _LETTERS = r"[\w\u0300-\u036f]++"  # with combining accents, so that a span never cuts one off
 _TOKEN = re.compile(
-    rf"""(
+    rf"""(?=\S)(
         (?i:https?://|www\.)[^\s<>"]*[^\s<>".,;:!?')]
       | [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
       | \d++(?:[.,:]\d++)++
