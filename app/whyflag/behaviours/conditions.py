@@ -14,7 +14,7 @@ from whyflag.text.actions import Action, ActionKind
 _SUBJECTS = (*get_args(ActionKind), "uses", "registry", "layer")
 _GROUPS = ("all", "any", "not")
 _RELATIONS = ["source", "inside"]
-_OF_AN_ACTION = ["with", "without", "from", "written", "unwritten", "hides_address", *_RELATIONS]
+_OF_AN_ACTION = ["with", "without", "from", "path", "written", "unwritten", "hides_address", *_RELATIONS]
 _OF_OTHERS = {"all": ["within"], "any": ["at_least", *_RELATIONS], "not": [], "layer": []}
 
 _shared_pattern = lru_cache(maxsize=4096)(Pattern)  # a bundle has most of the shipped rules too
@@ -46,6 +46,7 @@ class Condition(BaseModel):
     with_: Annotated[list[Written], BeforeValidator(as_list)] = Field([], alias="with")
     without: Written | None = None
     from_: Written | None = Field(None, alias="from")
+    path: Written | None = None
     written: Written | None = None
     unwritten: Written | None = None
     hides_address: bool = False
@@ -149,6 +150,7 @@ class Condition(BaseModel):
             all(each.is_in(line) for each in self.with_)
             and not (self.without and self.without.is_in(line))
             and (self.from_ is None or any(map(self.from_.is_name, action.origins)))
+            and (self.path is None or self.path.is_in(action.program.lower()))
             and (self.written is None or self.written.is_in(scene.as_written(action)))
             and not (self.unwritten and self.unwritten.is_in(scene.as_written(action)))
             and (not self.hides_address or scene.hides_address(line))

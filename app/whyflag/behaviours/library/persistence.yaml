@@ -206,7 +206,7 @@ rules:
         - command: rundll32|regsvr32
           with: &drop-folders \temp\|\tmp\|%temp%|%tmp%|users\public|%public%|appdata|perflogs|programdata|$env:temp|$env:public
         - command: '*'
-          written: \temp\*.exe|users\public\*.exe|perflogs\*.exe|\admin$\*.exe
+          path: \temp\*.exe|users\public\*.exe|perflogs\*.exe|\admin$\*.exe
     must_match: ['rundll32 C:\Windows\Temp\a.dll,Start', cmd /c dir, C:\Users\Public\a.exe]
     must_not_match: [C:\Windows\System32\svchost.exe -k netsvcs, C:\Windows\Temp\a.sys]
 
@@ -267,7 +267,7 @@ rules:
         - command: cmd|powershell|pwsh|wscript|cscript|mshta|rundll32|regsvr32
           with: \temp\|%temp%|%tmp%|users\public|%public%|perflogs|$env:temp|$env:public
         - command: '*'
-          written: users\public\*.exe|perflogs\*.exe
+          path: users\public\*.exe|perflogs\*.exe
     must_match: ['cmd.exe /C hostname > %windir%\Temp\a.tmp', powershell -w hidden -f C:\a.ps1]
     must_not_match: powershell -File C:\Tools\a.ps1
 

@@ -126,7 +126,7 @@ rules:
         - command: seatbelt
           with: -group*|-full
         - command: seatbelt
-          written: seatbelt.exe
+          path: seatbelt.exe
         - all:
             - command: invoke-allchecks|find-allvulns
             - not:
