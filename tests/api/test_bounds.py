@@ -16,7 +16,7 @@ from load_tests.measure import SCRIPT
 from load_tests.processes import ROOT, whyflag_server
 from load_tests.traffic import Connection, distinct
 from tests.events import as_xml
-from tests.support import CRADLE, HARMLESS, metric
+from tests.support import CRADLE, HARMLESS, filler, metric
 from whyflag.api.app import create_app
 from whyflag.schema import Limits
 from whyflag.settings import Settings
@@ -24,7 +24,7 @@ from whyflag.settings import Settings
 
 @pytest.fixture(scope="module")
 def plain():
-    with whyflag_server(threads=1) as process:
+    with whyflag_server() as process:
         yield process
 
 
@@ -48,16 +48,18 @@ def test_a_costly_body_takes_little_memory(plain, name, status):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads each thread's CPU time")
-def test_with_one_thread_no_other_spins(plain):
+def test_with_one_thread_no_other_spins():
     def seconds():
-        return {
-            each.id: each.user_time + each.system_time for each in psutil.Process(plain.process.pid).threads()
-        }
+        return {each.id: each.user_time + each.system_time for each in psutil.Process(pid).threads()}
 
-    connection, before = Connection(plain), seconds()
-    assert {connection.explain(distinct())[0] for _ in range(70)} == {200}
-    spent = {thread: total - before.get(thread, 0) for thread, total in seconds().items()}
-    del spent[plain.process.pid]  # the event loop
+    with whyflag_server(threads=1, engine="torch") as server:  # which keeps `imdb` in the main process
+        pid, connection = server.process.pid, Connection(server)
+        before = seconds()
+        for number in range(20):
+            body = json.dumps({"text": filler(2000, seed=number), "model": "imdb"}).encode()
+            assert connection.send("POST", "/explain", body)[0] == 200
+        spent = {thread: total - before.get(thread, 0) for thread, total in seconds().items()}
+    del spent[pid]  # the event loop
     *others, model = sorted(spent.values())
     assert sum(others) < 0.5 * model  # the threads that wait for workers unpickle what they send
 
