@@ -14,7 +14,7 @@ from load_tests.benchmark_bounds import cost_of
 from load_tests.costly_bodies import BODIES, ecs_record, packed
 from load_tests.measure import SCRIPT
 from load_tests.processes import ROOT, whyflag_server
-from load_tests.traffic import Connection, distinct
+from load_tests.traffic import Connection
 from tests.events import as_xml
 from tests.support import CRADLE, HARMLESS, filler, metric
 from whyflag.api.app import create_app
