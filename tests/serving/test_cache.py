@@ -2,6 +2,7 @@ import asyncio
 import hashlib
 import json
 import signal
+import time
 import zlib
 from contextlib import closing
 from dataclasses import replace
@@ -137,6 +138,16 @@ def test_caching_resumes_after_redis_is_frozen_and_after_it_is_killed(client, se
     assert answer(client) == (False, right)
     with redis_server(server.port):
         wait_until(lambda: answer(client) == (True, right))
+
+
+@pytest.mark.anyio
+async def test_a_busy_event_loop_is_not_taken_for_a_silent_redis(server, store, monkeypatch):
+    monkeypatch.setattr(cache, "REDIS_SECONDS", 0.4)
+    store.set("key", b"value")
+    own = cache.RedisStore(f"redis://127.0.0.1:{server.port}", 600, Metrics())
+    asyncio.get_running_loop().call_soon(time.sleep, 0.5)
+    assert await own.get("key") == b"value"
+    await own.close()
 
 
 @pytest.mark.anyio

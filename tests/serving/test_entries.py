@@ -106,3 +106,11 @@ def test_an_entry_is_bounded(powershell, monkeypatch):
 def test_what_is_no_entry_is_refused(powershell, entry):
     with pytest.raises(ValueError, match=r"entry|JSON"):
         unpacked(entry, powershell.knowledge, Subject(b"", Origin()))
+
+
+def test_steps_from_the_first_context_do_not_stay_in_another(powershell):
+    service = Origin(Context(event_id=7045))
+    first, fresh = powershell.explain_all(["cmd.exe"] * 2, Options(), [service, Origin()])
+    assert first.steps and not fresh.steps
+    entry = entry_of(powershell, Subject(b"cmd.exe", service))
+    assert from_entry(powershell, entry, Subject(b"cmd.exe", Origin())) == fresh

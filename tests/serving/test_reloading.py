@@ -6,6 +6,7 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 
 from whyflag.api.app import create_app
+from whyflag.behaviours.knowledge import Knowledge
 from whyflag.serving import reloading
 from whyflag.settings import Settings
 
@@ -55,3 +56,18 @@ def test_a_change_takes_effect_and_a_bad_file_leaves_the_old_one(tmp_path, monke
         own = client.app.state.service.registry.knowledge.rules.rules
         (rule,) = [each.rule for each in own if each.source == "team"]
         assert rule.id in [each["id"] for each in answer(rule.must_match[0])["behaviours"]]
+
+
+def test_an_answer_by_newer_rules_is_not_cached_as_one_by_the_older(registry):
+    with_rule = registry.with_knowledge(Knowledge(Settings(rules_dir=FIXTURES / "rules-1")))
+    with TestClient(create_app(Settings(), with_rule)) as client:
+
+        def answer():
+            body = client.post("/explain", json={"text": r"Get-Content \\files.example\payroll\a.csv"}).json()
+            return body["verdict"], body["cached"]
+
+        pool = client.app.state.service.pool
+        pool.use(registry)  # as a request finds the workers if the rule goes while it waits
+        assert answer() == ("benign", False)
+        pool.use(with_rule)
+        assert [answer(), answer()] == [("suspicious", False), ("suspicious", True)]

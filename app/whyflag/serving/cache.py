@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 REDIS_SECONDS = 0.04  # for a read, and again for a write: together under 100 ms
 REDIS_REST_SECONDS = 1.0  # after a fault, so that a dead Redis costs most requests nothing
+_WAITS = 8
 _LATE_SECONDS = 2.0
 _REDIS_CONNECTIONS = 64
 _ENTRY_OVERHEAD = 500  # bytes of key and bookkeeping in the process
@@ -106,10 +107,12 @@ class RedisStore:
         running.add_done_callback(self._forget)
         self._running.add(running)
         try:
-            await asyncio.wait([running], timeout=REDIS_SECONDS)
-            if not running.done():
-                raise TimeoutError
-            return running.result()
+            # In parts, so that a time in which this process was busy counts only as one of them.
+            for _ in range(_WAITS):
+                await asyncio.wait([running], timeout=REDIS_SECONDS / _WAITS)
+                if running.done():
+                    return running.result()
+            raise TimeoutError
         except redis.ResponseError:  # full, read-only, or a key of another type: the server itself is well
             self._metrics.cache_errors.inc()
         except (redis.RedisError, OSError) as error:

@@ -77,7 +77,7 @@ def unpacked(
         code, actions = _DETAIL.validate_json(_inflated(rest or b"", _MOST_UNPACKED_BYTES)[0])
         document = replace(document, code=code, actions=actions)
         if is_elsewhere:
-            document = knowledge.examine(document, origin.context)
+            document = knowledge.examine(replace(document, steps=[], gist=[]), origin.context)
     return Analysis(document, outline.assessment, outline.as_log).settled(knowledge, origin)
 
 

@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     analysis: Analysis  # settled for the subject's origin
     entry: bytes | None = None  # for the cache
     seconds: dict[str, float] = {}  # by step
+    rules_digest: str | None = None  # of the rules that the worker had
 
 
 def analysed(
@@ -35,8 +36,9 @@ def analysed(
                 break
             if since - started > _REPORT_SECONDS and not analysis.is_whole:
                 ask(analysis.settled(model.knowledge, subject.origin))
-    entry = packed(analysis, model.knowledge, subject.origin)
-    return Outcome(analysis.settled(model.knowledge, subject.origin), entry, seconds)
+    knowledge = model.knowledge
+    entry, digest = packed(analysis, knowledge, subject.origin), knowledge.rules_digest if knowledge else None
+    return Outcome(analysis.settled(knowledge, subject.origin), entry, seconds, digest)
 
 
 def restored(model: Model, *, entry: bytes, subject: Subject) -> Analysis | None:

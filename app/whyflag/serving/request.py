@@ -110,7 +110,7 @@ class _Request:
                 ):
                     known[origin] = found, found.is_whole
                 if origin not in known:
-                    found, entry, _ = await self._service.in_progress.run(
+                    found, entry, *_ = await self._service.in_progress.run(
                         (slot.key.name, origin, knowledge), self._deadline, partial(self._analysed, slot)
                     )
                     known[origin] = found, False
@@ -120,7 +120,9 @@ class _Request:
             slot.result = own if isinstance(own, WhyflagError) else await self._answer(submission, *own)
 
     async def _analysed(self, slot: _Slot) -> Outcome:
-        outcome = await self._executor.analysed(slot.submission)
+        outcome, knowledge = await self._executor.analysed(slot.submission), self._explainer.knowledge
+        if knowledge and outcome.rules_digest != knowledge.rules_digest:
+            return outcome._replace(entry=None)  # the rules have changed since its key was made
         if outcome.entry:
             await self._service.cache.put(slot.key, outcome.entry)
         return outcome
