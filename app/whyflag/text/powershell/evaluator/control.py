@@ -14,6 +14,7 @@ from whyflag.text.powershell.evaluator.values import (
     Value,
     either,
     partly_known,
+    single,
     unknown_from,
 )
 from whyflag.text.powershell.evaluator.variables import Changes
@@ -150,7 +151,7 @@ def for_each(
     def rounds() -> Iterator[Value]:
         nonlocal done
         for done, item in enumerate(items):  # noqa: B007 (any_round reads it)
-            receive(item)
+            receive(single(item))
             yield item if type(item) is not Unknown or len(items) == 1 else None
 
     def any_round(own: Output) -> None:

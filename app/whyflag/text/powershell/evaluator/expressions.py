@@ -11,13 +11,17 @@ from whyflag.text.powershell.evaluator.notes import note
 from whyflag.text.powershell.evaluator.statics import cast_to
 from whyflag.text.powershell.evaluator.values import (
     HOLE,
+    PLACEHOLDER,
     Type,
     Unknown,
     Value,
     either,
     few_items,
+    grown_array,
+    is_array,
     is_unset,
     partly_known,
+    single,
     unknown_from,
 )
 from whyflag.text.powershell.evaluator.variables import UNSET
@@ -39,6 +43,9 @@ def variable(machine: Machine, node: n.Variable) -> Value:
     elif value is UNSET:
         if node.name in USUAL_PLACES:
             return Unknown(origins=frozenset([f"${node.name}"]), label=node.name)
+        if node.name.startswith(PLACEHOLDER[1:]) and (length := len(node.name) + 1 - len(PLACEHOLDER)):
+            # The letters after an unknown part were read as more of its name.
+            return Unknown((HOLE + machine.results.source.text[node.end - length : node.end],))
         return Unknown(label=node.name, is_unset=True)
     return value
 
@@ -57,7 +64,7 @@ def template(machine: Machine, node: n.Template) -> Value:
 
 def converted(machine: Machine, type_name: str, value: Value) -> Value:
     if type_name == "string":
-        return machine.text_of(value)
+        return machine.text_of(single(value))
     if type_name == "void":
         machine.uses.settle(value)
         return None
@@ -143,6 +150,8 @@ def binary(machine: Machine, name: str, left: Value, right: Value) -> Value:
         return either([left, right]) if type(left) is Unknown else right if left is None else left
     if name[0] == "-" and _COMPARES.fullmatch(name):
         return _compared(machine, name, left, right)
+    if name == "+" and is_array(left) and Unknown in (type(left), type(right)):
+        return grown_array(left, right)
     if name == "+" and (type(left) is Unknown or isinstance(left, str)):
         if type(left) is Unknown and type(right) in (list, dict):  # more likely an array that grows
             return unknown_from([left, right])
@@ -150,8 +159,6 @@ def binary(machine: Machine, name: str, left: Value, right: Value) -> Value:
         if type(left) is Unknown or type(right) is Unknown:
             machine.uses.absorb(left, right)
             return partly_known([left, right])
-    elif name == "+" and type(left) is list and type(right) is Unknown:
-        return unknown_from([left, right])
     elif name == "-f" and isinstance(left, str) and Unknown in map(type, few_items(right)):
         return _partly_formatted(machine, left, right)
     obscures = (

@@ -205,9 +205,10 @@ def _sure_form(value: Unknown) -> str:
     if not name and len(value.origins) == 1 and (origin := min(value.origins)).startswith("$"):
         name = origin[1:]
     forms: dict[str, str] = {}
-    for text in (_HOLES.sub(HOLE, each) for each in value.texts if each):
-        form = text
+    for whole in filter(None, value.texts):
+        form = text = _HOLES.sub(HOLE, whole)
         if text[0] == HOLE and name:
+            text = HOLE * whole.startswith(2 * HOLE) + text  # the name stands for the first unknown part only
             is_bare = name in USUAL_PLACES and text[1:2] in ("", "\\", "/", " ")
             form = (f"${name}" if is_bare else f"${{{name}}}") + text[1:]
         forms.setdefault(form.lower(), form)

@@ -313,7 +313,13 @@ def _start_file(machine: Machine, file: File, path: str, call: Call, *, is_hoste
     if has_log_ending(path) and (not is_hosted or opener == "invoke-item"):  # it is opened, to be read
         return
     made = Unknown(origins=file.origins, actions=file.writers)
-    note(machine, "start", program_name(path), Call(call.node, [path]), made)
+    note(
+        machine,
+        "start",
+        program_name(path),
+        Call(call.node, [Unknown((path,)) if HOLE in path else path]),
+        made,
+    )
     _, site = machine.trace.unread_files.pop(file.key, (None, machine.site(call.node)))
     text = "".join(file.pieces)
     if not text.strip(HOLE + " \r\n"):

@@ -1,7 +1,7 @@
 """PowerShell's values. A string, number, array, byte array or hashtable is the Python one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from os.path import commonprefix
 from typing import Any
@@ -43,14 +43,14 @@ class Unknown:
     held: tuple[str, ...] = ()  # as an object: the words that it has been given
     label: str = ""  # the variable that holds it, or its first part
     is_unset: bool = False  # nothing gave that variable a value
+    is_array: bool = False  # so `+` adds an item to it, and joins no text
 
     def with_texts(self, *texts: str) -> "Unknown":
         return Unknown(texts, self.is_obscure, self.origins, self.actions, self.carried, label=self.label)
 
     def named(self, label: str) -> "Unknown":
-        return Unknown(
-            self.texts, self.is_obscure, self.origins, self.actions, self.carried, self.held, label
-        )
+        parts = self.texts, self.is_obscure, self.origins, self.actions, self.carried, self.held
+        return Unknown(*parts, label, is_array=self.is_array)
 
 
 UNKNOWN, OBSCURE = Unknown(), Unknown(is_obscure=True)
@@ -120,7 +120,26 @@ def either(values: list[Value]) -> Value:
         return values[0]
     every = list(dict.fromkeys(text for each in values for text in _possible_texts(each)))
     texts = _fewer(every)
-    return _with_texts(texts, values, texts == every)
+    merged = _with_texts(texts, values, texts == every)
+    merged.is_array = all(map(is_array, values))
+    return merged
+
+
+def is_array(value: Value) -> bool:
+    return type(value) is list or (type(value) is Unknown and value.is_array)
+
+
+def single(value: Value) -> Value:
+    """An unknown array as one of its items, or as a text."""
+    return replace(value, is_array=False) if type(value) is Unknown and value.is_array else value
+
+
+def grown_array(left: Value, right: Value) -> Unknown:
+    """The sum of an array and more items, where some are unknown. Its texts are those of any one item."""
+    texts = _fewer([*_possible_texts(left), *_possible_texts(right)])
+    grown = unknown_from([left, right]).with_texts(*texts)
+    grown.is_array = True
+    return grown
 
 
 def partly_known(parts: list[str | Unknown]) -> Unknown:
