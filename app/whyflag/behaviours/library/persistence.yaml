@@ -428,7 +428,7 @@ rules:
     must_not_match: Get-LocalUser Guest
 
   - id: web-server-module
-    name: Adds code to a web or mail server
+    name: Adds code to a web, mail or Remote Desktop server
     description: A module or page there answers requests from outside, as a web shell does.
     severity: medium
     attack: [T1505]

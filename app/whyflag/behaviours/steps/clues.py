@@ -7,6 +7,7 @@ from heapq import nlargest
 
 from whyflag.behaviours.scene import Place
 from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed
+from whyflag.behaviours.steps.leftovers import leftovers, untold_imports
 from whyflag.behaviours.steps.values import command_of
 from whyflag.behaviours.steps.wording import fillers, first_fitting, named_phrase, wording
 from whyflag.text.actions import UNKNOWN_PART
@@ -17,6 +18,7 @@ _MOST_ADDRESSES = 20
 _MOST_FILLERS = 4  # of each phrase
 _SHORT = 200  # characters, that an analyst reads at a glance
 _FEW = 3  # kinds of deed
+_SPARSE = 6  # kinds of deed, which leave room for more steps
 _LONGEST_CODE = 100_000  # that is searched for words
 _LONGEST_HEAD = 6000  # of a function: its help and its parameters
 _MOST_PARAMETERS = 8
@@ -27,10 +29,16 @@ _REST_OF_URL = re.compile(r"""://(?<=['"]://)[\w-]++\.[\w.:-]++(?:/[^\s'"]*+)?""
 
 
 def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list[Deed]:
-    is_telling = any(each.gravity >= HIGH or each.role in ("fetches", "loads") for each in deeds)
+    is_telling = any(
+        (each.gravity >= HIGH and not each.is_definition) or each.role in ("fetches", "loads")
+        for each in deeds
+    )
     is_thin = not is_telling and len({each.phrase.text for each in deeds if each.phrase}) <= _FEW
     is_long = len(document.text) > _SHORT and not document.is_command_line
     found = list(_uncalled_functions(document, deeds, only_defines))
+    if len(named := [each for each in deeds if each.is_definition]) == 1:
+        start = named[0].place.start
+        named[0].values = _help_of(document.text_of(named[0].place.layer)[start : start + _LONGEST_HEAD])
     if document.unread or any(map(_may_hide_address, deeds)):
         found += _mentioned_addresses(document, deeds)
     is_hidden = any(each.is_hidden for each in document.layers)
@@ -39,7 +47,9 @@ def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list
         (not is_telling and document.unread)
         or (is_thin and is_hidden)
         or (not deeds and is_long)
+        or (is_thin and is_long and any(each.role == "runs" for each in deeds))
         or only_opens
+        or _only_loads(deeds)
     ):
         found += _telling_words(document, deeds)
     if document.language == "unknown" and is_long and not any(each.phrase for each in deeds):
@@ -47,7 +57,23 @@ def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list
     if is_thin and is_long and document.language in SCRIPT_LANGUAGES:
         said = _said(deeds)
         found += (each for each in _fillers(document) if each.values.get("path", "\0") not in said)
+    if document.language == "powershell" and (kinds := _kinds([*deeds, *found])) <= _SPARSE:
+        found += untold_imports(document, deeds)
+        if is_long and (not is_telling or kinds <= _FEW):
+            found += leftovers(document, deeds)
     return found
+
+
+def _kinds(deeds: Sequence[Deed]) -> int:
+    """About how many steps they make."""
+    return len({e.headings[0].id if e.headings else e.phrase and e.phrase.text for e in deeds})
+
+
+def _only_loads(deeds: Sequence[Deed]) -> bool:
+    """Whether a program is loaded, and no call of it was followed."""
+    roles = {each.role for each in deeds}
+    is_called = any(each.phrase and each.phrase.after for each in deeds)
+    return "loads" in roles and "fetches" not in roles and not is_called
 
 
 def _uncalled_functions(document: Document, deeds: Sequence[Deed], only_defines: bool) -> Iterator[Deed]:
@@ -128,6 +154,7 @@ def _telling_words(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
     said, left = _said(deeds).lower(), _LONGEST_CODE
     said += " ".join(each.action.name for each in deeds if each.action)
     said += " powershell - powershell.exe" * (document.language == "powershell")
+    said += " assembly]::load( currentdomain.load" * any(each.role == "loads" for each in deeds)
     said += " 4d5a9 tvqqaam" * any("sha256" in each.values for each in deeds)
     for layer, code in document.code.items():
         text, left = lower_case(code.text[:left]), max(0, left - len(code.text))

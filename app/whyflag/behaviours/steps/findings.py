@@ -26,6 +26,8 @@ def add_behaviour(
     """`numbers` are those of its actions, in order. If it has none, it may get a deed of its own."""
     behaviour, place = found.behaviour, found.places[0]
     manner = wording().manners.get(behaviour.id) if behaviour.source == "whyflag" else None
+    if behaviour.id in wording().tools:
+        numbers = _uncalled(document, numbers) or numbers
     told = list(dict.fromkeys(deeds[each] for each in numbers if each in deeds))
     if manner and not numbers:
         told = [each for each in deeds.values() if each.role == "opens" and _overlap(each.place, place)]
@@ -51,6 +53,17 @@ def add_behaviour(
             return held
         _name_in_steps(document, found, numbers, deeds)
     return None
+
+
+def _uncalled(document: Document, numbers: Sequence[int]) -> list[int]:
+    """The definitions among these actions, of functions that nothing calls."""
+    called = {each.name for each in document.actions if each.kind == "command"}
+    actions = {each: document.actions[each] for each in numbers}
+    if any(
+        each.kind != "function" and each.is_reached and each.layer == SUBMITTED for each in actions.values()
+    ):
+        return []
+    return [number for number, each in actions.items() if each.kind == "function" and each.name not in called]
 
 
 def _writes_script(deed: Deed | None) -> bool:

@@ -19,8 +19,8 @@ def folded(deeds: Iterable[Deed]) -> list[Draft]:
     told = [each for each in ordered if not _is_trivial(each)]
     if not any(each.action for each in told):  # then even that text is run is news
         told = [each for each in ordered if each.role == "runs" or not _is_trivial(each)]
-    if any(each.unread and _is_bare_run(each) for each in told):
-        told = [each for each in told if each.unread or not _is_bare_run(each)]
+    if moods := {each.mood for each in told if each.unread and _is_bare_run(each)}:
+        told = [e for e in told if e.unread or not _is_bare_run(e) or not (e.mood or "" in moods)]
     told = told or [each for each in ordered if each.headings]
     if len(told) < 2:
         return [Draft(told)] if told else []

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from whyflag.behaviours.steps.drafts import HIGH, MEDIUM, Deed, Draft
 from whyflag.behaviours.steps.values import is_known, plain_folders
-from whyflag.behaviours.steps.wording import sentence, wording
+from whyflag.behaviours.steps.wording import purposes_of, sentence
 from whyflag.text.actions import UNKNOWN_IN_CODE, UNKNOWN_PART
 
 _MOST_DEEDS = 4  # that one sentence tells
@@ -30,7 +30,7 @@ def step_text(draft: Draft, numbers: Numbers) -> str:
     if first.is_only_unread:
         return _unread(draft.deeds)
     if first.is_definition:
-        return _definition(draft.deeds)
+        return _definition(draft.deeds, has_help=True)
     earlier = {
         source: numbers[source]
         for deed in draft.deeds[:_MOST_LISTED]
@@ -65,10 +65,13 @@ def _unread(deeds: Sequence[Deed]) -> str:
     )
 
 
-def _definition(deeds: Sequence[Deed]) -> str:
+def _definition(deeds: Sequence[Deed], has_help: bool = False) -> str:
     """A rule knows the name, which is no proof of what the function does."""
     names = _some([each.words for each in deeds], _MOST_LISTED, separator=", ")
-    return f'Defines but does not call {names}, whose name fits the rule "{deeds[0].headings[0].name}"'
+    more = (
+        sentence("[. It takes {parameters}][. Its help says {message}]", _shown(deeds[0].values)) * has_help
+    )
+    return f'Defines but does not call {names}, whose name fits the rule "{deeds[0].headings[0].name}"{more}'
 
 
 def clauses(drafts: Sequence[Draft]) -> list[str]:
@@ -110,13 +113,14 @@ def _clause(draft: Draft) -> str:
     if first.is_definition:
         return _definition(draft.deeds)
     if first.headings:
-        first = next((each for each in draft.deeds if each.phrase and each.headings), first)
+        phrased = [each for each in draft.deeds if each.phrase and each.headings]
+        first = max(phrased, key=lambda each: "data" in each.values, default=first)
         has_values = first.is_key or (
             first.phrase and not first.values.keys().isdisjoint(("url", "host", "data"))
         )
         has_values = has_values or (first.role == "writes" and is_known(first.values.get("path", "")))
         if (draft.gravity < MEDIUM or _is_api(first)) and (
-            purposes := _purposes([e.words for e in draft.deeds if _is_function(e)])
+            purposes := purposes_of([e.words for e in draft.deeds if _is_function(e)])
         ):
             return f"{_heading(draft.deeds)}, with which it can {_listed(purposes[:_MOST_DEEDS])}"
         return _heading(draft.deeds) + (f" ({_lower(_deed(first, {}))})" if has_values else "")
@@ -179,7 +183,7 @@ def _told(draft: Draft, steps: Numbers) -> str:
     heading = _heading(draft.deeds)
     if functions:
         heading += f" ({_some(functions, _MOST_FUNCTIONS, separator=', ')})"
-        if (draft.gravity < HIGH or _is_api(first)) and (purposes := _purposes(functions)):
+        if (draft.gravity < HIGH or _is_api(first)) and (purposes := purposes_of(functions)):
             heading += f", with which it can {_listed(purposes)}"
     if not details:
         return heading
@@ -211,12 +215,6 @@ def _is_function(deed: Deed) -> bool:
     return bool(
         action and (action.kind == "import" or action.name == ".invoke") and deed.words.isidentifier()
     )
-
-
-def _purposes(functions: Sequence[str]) -> list[str]:
-    if not (names := [each.lower() for each in functions]):
-        return []
-    return [text for text, starts in wording().purposes.items() if any(e.startswith(starts) for e in names)]
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -276,7 +274,7 @@ def _deed(deed: Deed, steps: Numbers, listed: Mapping[str, str] = {}) -> str:
     # After a rule's name, the bare command line says most.
     template = "{path}[ {arguments}]" if _is_bare(deed, steps) else deed.phrase.text
     values = {**_shown(deed.values), **listed, **references}
-    if "calls" in values and (purposes := _purposes(values["calls"].split(", "))):
+    if "calls" in values and (purposes := purposes_of(values["calls"].split(", "))):
         values["purposes"] = _listed(purposes)
     if "what" in values:
         values.pop("input", None)

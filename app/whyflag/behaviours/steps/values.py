@@ -49,7 +49,7 @@ _INJECTED = re.compile(
     r"|csc|svchost|notepad|control|addinprocess\w*|ilasm|ngen|dllhost|werfault)\.exe\b",
     re.IGNORECASE,
 )
-_PATCHED = re.compile(r"\b(?:amsi(?:scanbuffer|scanstring|opensession)|etweventwrite)\b", re.IGNORECASE)
+_PATCHED = re.compile(r"\b(?:amsi(?:scanbuffer|scanstring|opensession|\.dll)|etweventwrite)\b", re.IGNORECASE)
 _ATTACHED = re.compile(r"\s(?:-T |(?:-[dF]|--form|--data[\w-]*+) (?:[\w-]++=)?@)([^\s;]++)")
 _FILE_NAME = re.compile(r'(?=.*[.\\*])(?:\w:)?[^:<>|"]++')
 _ARCHIVE = re.compile(r".*\.(?:zip|tar|t?gz|7z|rar)", re.IGNORECASE)
@@ -87,7 +87,7 @@ def values_of(document: Document, number: int, places: Mapping[str, str]) -> dic
                 value = command_of(document, action)
             elif place == "call":
                 given = (each[:200] if is_known(each) else UNKNOWN_PART for each in action.arguments[:8])
-                value = f"{_name_of(document, action)}({', '.join(given)})"
+                value = f"{name_of(document, action)}({', '.join(given)})"
             elif place.startswith("set:"):
                 value = _property(document.actions, number, f".{place[4:]}")
             else:
@@ -193,7 +193,7 @@ def command_of(document: Document, action: Action) -> str:
         return ""  # a stray quote has made a name of some lines
     action = _sure(action)
     name, arguments = (
-        _name_of(document, action),
+        name_of(document, action),
         [each[:_LONGEST] for each in action.arguments[:_MOST_ARGUMENTS]],
     )
     if action.kind == "function" or (action.kind == "type" and not arguments):
@@ -216,7 +216,7 @@ def command_of(document: Document, action: Action) -> str:
     return f"{name} = {known[0]}" if action.kind == "property" else f"{name}({', '.join(known)})"
 
 
-def _name_of(document: Document, action: Action) -> str:
+def name_of(document: Document, action: Action) -> str:
     code = document.text_of(action.layer)[action.start : min(action.end, action.start + _LONGEST)]
     owner, is_static, name = action.name[:_LONGEST].rpartition("::")
     if is_static:

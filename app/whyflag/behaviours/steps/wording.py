@@ -65,6 +65,8 @@ class Wording(BaseModel):
     trivia: frozenset[str]
     looks: frozenset[str]
     remotes: frozenset[str]
+    tools: frozenset[str]
+    plumbing: re.Pattern[str]
     phrases: list[Phrase]
 
 
@@ -89,7 +91,7 @@ def _phrases_by_name(are_fillers: bool) -> dict[str, list[Phrase]]:
 
 def named_phrase(name: str) -> Phrase:
     """For something that is no action."""
-    return _phrases_by_name(False)[name][0]
+    return (_phrases_by_name(False).get(name) or _phrases_by_name(True)[name])[0]
 
 
 def fillers() -> Mapping[str, Sequence[Phrase]]:
@@ -141,6 +143,12 @@ def first_fitting(
         if not phrase.needs or phrase.needs in values:
             return phrase, values
     return None
+
+
+def purposes_of(functions: Sequence[str]) -> list[str]:
+    if not (names := [each.lower() for each in functions]):
+        return []
+    return [text for text, starts in wording().purposes.items() if any(e.startswith(starts) for e in names)]
 
 
 def sentence(template: str, values: Mapping[str, str]) -> str:

@@ -78,6 +78,16 @@ looks: [current-user, system-information, list-processes, list-services, network
 # What these rules' commands are given runs on another host.
 remotes: [powershell-remoting, psexec, remote-service, remote-wmi, remote-wmi-process, remote-winrm-shell]
 
+# These rules know a function by its name. What else they match only confirms that.
+tools: [attack-framework]
+
+# How the names start of commands, types and methods that tell nothing of what a script is for.
+plumbing: '(?x)(?:write|out|format|convertto|convertfrom|select|sort|where|foreach|measure|group|compare|join|split|resolve
+  |push|pop|wait|receive|export|import)-|[a-z]+-(?:object|variable|alias|member|type|location|path|date|random|strictmode
+  |sleep|job|item|childitem|content|command|host|expression|timespan|process|executionpolicy|delegatetype|procaddress)$
+  |(?:io|text|collections|reflection|runtime|security|windows|drawing|net|management|diagnostics|threading|microsoft
+  |componentmodel|globalization|codedom|xml|web|linq)\.|wscript\.shell|\.(?:close|dispose|add|to[a-z]+|gettype|invoke)$'
+
 # These rules get no step of their own, unless there is no other.
 trivia: [decode-base64, encode-base64, run-text-as-code, start-powershell, bypass-execution-policy, wmic-use,
   hide-window, compressed-code, ignore-tls-errors, custom-user-agent, list-environment, system-time, com-shell-run,
@@ -388,10 +398,15 @@ phrases:
     <<: *start
   - actions: .filename
     origin: diagnostics\.process
-    values: {path: 0}
+    values: {path: 0, arguments: 'set:arguments'}
     needs: path
-    text: Prepares to start {path}
+    text: Prepares to start {path}[ with the arguments {arguments}]
     prepares: true
+    is_key: true
+  - actions: .username
+    origin: diagnostics\.process
+    values: {account: 0}
+    text: Prepares to start a program as {account|another user}
     is_key: true
   - actions: .run .exec
     with: '[a-z]{3}'
@@ -471,6 +486,12 @@ phrases:
     <<: &declare
       text: Prepares to call the Windows API ({calls})[, with which it can {purposes}]
       is_listed: true
+  - actions: .definepinvokemethod
+    values: {calls: 0}
+    needs: calls
+    <<: *declare
+  - actions: <declared>
+    <<: *declare
   - actions: .getmethod .definemethod
     with: '^(?-i:[A-Z]\w+[a-z][AW])\b'
     values: {calls: 0}
@@ -506,11 +527,16 @@ phrases:
     is_key: true
   - actions: marshal::copy
     with: ' [1-9]\d?$'
-    values: {size: 3, function: patched}
-    needs: function
-    text: Writes {size} bytes over {function} in memory, which turns off that part of Windows' scanning or logging
-    is_key: true
-    says: [run-shellcode]
+    <<: &patch
+      values: {size: 3, function: patched}
+      needs: function
+      text: Writes {size} bytes over {function} in memory, which turns off that part of Windows' scanning or logging
+      is_key: true
+      says: [run-shellcode]
+  - actions: <method>
+    named: '\w+::copy$'  # Marshal, under a name that the script gave it
+    with: '^<bytes> 0 \S+ [1-9]\d?$'
+    <<: *patch
   - actions: marshal::copy
     only_for: run-shellcode
     with: ' (?:[1-9]|1[0-2])$'
@@ -576,6 +602,12 @@ phrases:
   - actions: <uncalled>
     text: Defines but does not call {function}[, which takes {parameters}][, and whose help says {message}]
     is_key: true
+  - actions: <call>
+    text: Also calls {call}
+    is_filler: true
+  - actions: <pattern>
+    text: Has tests for text that fits {pattern}
+    is_filler: true
 
   # The user's desktop
   - actions: set-clipboard clipboard::settext
@@ -610,6 +642,10 @@ phrases:
     values: {path: -path -literalpath 0}
     needs: path
     text: Reads {path}
+    is_filler: true
+  - actions: .write .writeline .send
+    origin: sockets\.(?:tcp|udp|socket)
+    text: Sends data over a socket
     is_filler: true
 
   # What stays on the host
