@@ -181,6 +181,20 @@ def test_splunk_reads_the_raw_event(tmp_path, server, shape):
     assert (row["whyflag_verdict"], row["whyflag_warnings"], messages) == ("malicious", "", [])
 
 
+@pytest.mark.parametrize(
+    ("field", "parent"),
+    [
+        ("CommandLine", "ParentProcessName"),
+        ("Process_Command_Line", "Creator_Process_Name"),
+        ("process", "parent_process_name"),
+    ],
+)
+def test_splunk_judges_a_named_field_under_its_parent(tmp_path, server, field, parent):
+    rows = [{field: "cmd /c ipconfig", parent: each} for each in ("WmiPrvSE.exe", "explorer.exe")]
+    rows, _ = splunk_search(tmp_path, server, rows, field=field)
+    assert [each["whyflag_verdict"] for each in rows] == ["suspicious", "benign"]
+
+
 def test_splunk_warns_of_a_row_that_it_cannot_read(tmp_path, server):
     rows = [{"ScriptBlockText": HARMLESS, "MessageNumber": each} for each in ("1", "many")]
     rows, [(level, _)] = splunk_search(tmp_path, server, rows)

@@ -24,6 +24,9 @@ _PART_FIELDS = ("MessageNumber", "MessageTotal", "ScriptBlockId", "Computer", "C
 _CONTEXT_FIELDS = (  # for rules and exceptions
     *("Path", "Image", "ParentImage", "User", "ParentUser", "OriginalFileName", "Description", "Product"),
     *("Company", "FileVersion", "Hashes", "LogonId", "IntegrityLevel", "CurrentDirectory"),
+    *("NewProcessName", "ParentProcessName", "SubjectUserName"),  # event 4688 as XML
+    *("New_Process_Name", "Creator_Process_Name", "Account_Name"),  # and as text
+    *("process_path", "parent_process_path", "parent_process_name", "user", "dest"),  # the CIM
 )
 _COMMAND_LINE = re.compile(r"(?:command|cmd).?line|process\Z", re.IGNORECASE)
 _ERROR, _NO_SCRIPT = "error", "no_script"  # in the place of a verdict, since Splunk's `!=` drops an empty one
