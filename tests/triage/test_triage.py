@@ -253,13 +253,17 @@ def test_every_route_answers_as_the_docs_prefill_it(client):
         assert (answer.status_code, "malicious" in answer.text) == (200, True)
 
 
-def test_ctrl_c_while_the_command_loads_is_quiet():
-    code = """
-import sys
+@pytest.mark.parametrize("module", ["pydantic", "whyflag.cli.local_model"])
+def test_ctrl_c_while_the_command_loads_is_quiet(module):
+    code = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
 class Interrupting:
+    def __set_name__(self, *_):  # Python turns an exception from here into a RuntimeError
+        signal.raise_signal(signal.SIGINT)
     def find_spec(self, name, *_):
-        if name == "pydantic":
-            raise KeyboardInterrupt
+        if name == "{module}":
+            type("Loading", (), dict(field=self))
 sys.meta_path.insert(0, Interrupting())
 import whyflag.__main__
 """

@@ -6,18 +6,19 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from whyflag.cli.tuning import INTERRUPTED, frozen_after_loading
+
 if TYPE_CHECKING:
     from argparse import ArgumentParser
 
 _COMMANDS = ("serve", "triage", "explain", "rules", "train", "wrap", "evaluate", "diagnose")
-_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
 
 
 def _parser(arguments: Sequence[str]) -> "ArgumentParser":
@@ -43,13 +44,11 @@ def _parser(arguments: Sequence[str]) -> "ArgumentParser":
 
 
 def _run(arguments: Sequence[str]) -> int:
-    import traceback
-
-    from whyflag.cli.tuning import frozen_after_loading
-
     # Or pydantic would look through every installed package for plugins, and show them what it validates.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     with frozen_after_loading():
+        import traceback
+
         from whyflag.cli.terminal import FAILED, tell
         from whyflag.errors import WhyflagError
 

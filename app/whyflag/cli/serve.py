@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         # For a model that needs torch. One core is left to the event loop and the workers.
         threads = settings.threads or max(1, min(usable_cores() - 1, _MOST_THREADS))
         app = create_app(settings.model_copy(update={"threads": threads}))
-        app.state.service.pool.start()
+    app.state.service.pool.start()
     if unsupported := app.state.service.registry.knowledge.sigma.unsupported:
         logger.warning("%d Sigma rules are not supported; `whyflag rules list` says why", len(unsupported))
     uvicorn.run(

@@ -2,9 +2,13 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import current_thread, main_thread
+
+INTERRUPTED = 130  # an exit code
 
 _SWITCH_SECONDS = 0.001
 
@@ -28,7 +32,21 @@ def frozen_after_loading() -> Iterator[None]:
     """Hides what is loaded from the garbage collector, which takes 200 ms for each walk through torch."""
     gc.disable()
     try:
-        yield
+        with _exit_at_interrupt():
+            yield
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def _exit_at_interrupt() -> Iterator[None]:
+    """In an import, a KeyboardInterrupt can be swallowed, or turned into another error with a traceback."""
+    if signal.getsignal(signal.SIGINT) != signal.default_int_handler or current_thread() != main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -214,7 +214,7 @@ def _serve(connection: socket.socket, inherited: _Start | None) -> None:
     # A signal to the whole group is for the parent, which still needs its workers while it finishes.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    with suppress(EOFError, OSError, MemoryError):  # the parent sees the connection close
+    with suppress(EOFError, OSError, MemoryError, pickle.UnpicklingError):  # either side sees the other go
         sent: _Start = _receive(connection)
         setup, seconds, memory_bytes = inherited or sent
         outcome = _attempt(setup)
