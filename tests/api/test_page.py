@@ -18,6 +18,7 @@ from whyflag.settings import Settings
 from whyflag.text.examples import read_examples
 
 SCRIPT = f"# \U0001f600\r\necho '\U0001f600'; {CRADLE}\rGet-Date"
+CRADLE_LOG = json.dumps({"CommandLine": CRADLE})
 
 expect.set_options(timeout=60_000)
 
@@ -85,6 +86,19 @@ def test_the_overview_accounts_for_every_record(page):
     expect(page.locator("#problems")).to_contain_text("1 not understood (<b>beacon)")
     expect(page.locator("#kinds")).to_contain_text("Security event 4624")
     expect(page.locator("#events td").last).to_have_text("x")
+
+
+def test_the_overview_says_how_much_an_exception_covered(page):
+    def with_exceptions(route):
+        triage = route.fetch(post_data=CRADLE_LOG, headers={"Authorization": "Bearer new-key"}).json()
+        triage["summary"]["excepted"] = 2
+        route.fulfill(json=triage)
+
+    choose(page, CRADLE_LOG, "a.json")
+    expect(page.locator("#read")).not_to_contain_text("exception")
+    page.route("**/triage?*", with_exceptions)
+    choose(page, CRADLE_LOG, "a.json")
+    expect(page.locator("#read")).to_contain_text("An exception applied to 2 scripts or command lines.")
 
 
 def test_tab_goes_on_down_the_list_after_a_jump(page, powershell):
@@ -276,12 +290,17 @@ def test_findings_are_filtered_and_sorted_and_back_leads_to_the_list(page):
     expect(verdicts.first).to_have_text("inconclusive")
     page.fill("#filter", "WS2 hidden")
     expect(verdicts).to_have_count(1)
+    page.set_viewport_size({"width": 1280, "height": 400})
     verdicts.click()
     page.go_back()
     expect(page.locator("#result")).to_be_hidden()
+    expect(verdicts).to_be_in_viewport()
     assert (verdicts.count(), page.input_value("#filter")) == (1, "WS2 hidden")
     page.go_forward()
     expect(page.locator("#summary")).to_contain_text("runs it as PowerShell code")
+    page.get_by_role("link", name="Terms").click()
+    expect(page.locator("#terms")).to_be_in_viewport()
+    expect(page.locator("#result")).to_be_visible()
 
 
 def start(host, pid, parent_pid, line, parent="C:\\Windows\\explorer.exe"):

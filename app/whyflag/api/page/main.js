@@ -98,8 +98,10 @@ async function showCase(triage, { id, model, key, compared, signal }, moveFocus)
   }
 
   // History has one entry above the list, so Back always leads to the list. It holds nothing of the case.
-  let opened = null;
+  let [opened, leftAt] = [null, 0];
   function open(chosen, hasFocus) {
+    leftAt = scrollY;
+    history.scrollRestoration = "manual"; // the browser would go back to where the first finding was opened
     if (!isOneScript && !history.state) history.pushState("finding", "");
     return show((opened = chosen), hasFocus);
   }
@@ -108,6 +110,7 @@ async function showCase(triage, { id, model, key, compared, signal }, moveFocus)
     if (!hasList) return;
     opening.abort();
     hideFinding();
+    scrollTo(0, leftAt);
   };
 
   openMarks(id, findings, model);
@@ -132,6 +135,10 @@ function listMethods() {
 }
 
 addEventListener("popstate", (event) => goTo(event.state));
+document.querySelector('[href="#terms"]').addEventListener("click", (event) => {
+  event.preventDefault(); // an entry in the history would close the finding
+  byId("terms").scrollIntoView();
+});
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   submit();

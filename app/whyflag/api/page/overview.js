@@ -22,6 +22,7 @@ export function showOverview({ summary, findings, problems }) {
     summary.records &&
       `Records: ${number(summary.records_judged)} judged, ${number(summary.records_without_scripts)} known to hold no code, ` +
         `${number(summary.records_not_understood)} not understood.`,
+    summary.excepted && `An exception applied to ${number(summary.excepted)} ${summary.excepted === 1 ? "script or command line" : "scripts or command lines"}.`,
     period(summary),
   ];
   byId("read").textContent = sentences.filter(Boolean).join(" ");
