@@ -33,7 +33,7 @@ _PATH = r"""(?: [a-z]:\\ | \\\\[\w.?$] | \\\?\?\\ | \\(?:systemroot|device)\\ | 
 POWERSHELL = re.compile(
     rf"""
       [\n;|&({{=] [ ]*+ (?:
-          (?:[\w.]++\\)? {_CMDLET} (?![ ]*+[=:])
+          (?:[\w.]++\\|hyper-v\\)? {_CMDLET} (?![ ]*+[=:])
         | iex\b | {POWERSHELL_ALIASES} [ ]++ (?: [-$'"(] | \w++[:\\] )
         | [a-z.-]++`[a-z`.-]*+(?<!`){_END}                                   # backticks in a command's name
         | (?:{_TYPE}[ ]*+){{1,9}}+ [$('"@\d]                                 # a cast
@@ -47,7 +47,7 @@ POWERSHELL = re.compile(
     | [\n;({{] [ ]*+ {_VARIABLE} (?:\.\w++|\[[^\]\n\[]*+\])*+
         (?: [ ]*+[-+*/]?=(?![=~>]) | \.\w++\( | [ ]++{_OPERATOR} )
     | \| [ ]*+ (?: (?:[%?]|foreach|where)[ ]*+\{{ | (?:[%?]|select|where|measure|ft|fl|gm){_END}
-              | [&.][ ]*+\( )
+              | should[ ]++-[a-z] | [&.][ ]*+\( )
     | \$ (?: \{{?(?:env|script|global|using|function):\w | _\.\w | (?:true|false|null)\b
            | (?:ps(?:versiontable|scriptroot|home|item|cmdlet|boundparameters|commandpath|culture)
              |executioncontext|myinvocation|lastexitcode|host\.\w++|\w++(?<=preference))\b )
@@ -101,7 +101,8 @@ LIKELY_POWERSHELL = re.compile(
 )
 # This one is for the text in its own case: `Load-Thing`, or `thing -Parameter`.
 CASED_POWERSHELL = re.compile(
-    r"[\n;|{][ \t(]*+(?:[A-Z][A-Za-z]++-[A-Z]\w++(?![^\s;|)}])|[A-Za-z]\w*+(?: [\w.]++)? -[A-Z][a-z]{3,}+\b)"
+    r"[\n;|{][ \t(]*+(?:(?:Mock )?[A-Z][A-Za-z]++-[A-Z]\w++(?![^\s;|)}])"
+    r"|[A-Za-z]\w*+(?: [\w.]++)? -(?:[A-Z][a-z]{3,}+(?:[A-Z][a-z]++)*+|Be|Not)\b)"
 )
 # A statement that starts a program of Windows, or gives a program a path or switch of Windows.
 WINDOWS_COMMAND = re.compile(
