@@ -27,10 +27,10 @@ def highlights(case: Case, picks: Sequence[Pick]) -> list[Highlight]:
     # The other methods are published rules for single tokens, and stay so.
     widening = Widening(case.text, tokens) if tokens.is_code and case.options.method == "consensus" else None
     totals: defaultdict[int, Totals] = defaultdict(dict)  # by layer
-    for (first, last, value, is_statement), agreement in zip(picks, agreements, strict=True):
+    for (first, last, value, passage), agreement in zip(picks, agreements, strict=True):
         layer, extent = int(tokens.layer[first]), tokens.extent(first, last)
         while True:
-            extent = widening.widened(layer, extent, is_statement) if widening else extent
+            extent = widening.widened(layer, extent, passage) if widening else extent
             total, agreed = totals[layer].get(extent, (0.0, 0.0))
             totals[layer][extent] = total + value, agreed + value * agreement
             if layer == SUBMITTED:

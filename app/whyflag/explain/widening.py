@@ -24,13 +24,15 @@ class Widening:
             if layer.is_hidden and (not extents or layer.start >= extents[-1][1]):
                 extents.append((layer.start, layer.end))
 
-    def widened(self, layer: int, extent: Extent, is_statement: bool) -> Extent:
+    def widened(self, layer: int, extent: Extent, passage: Extent | None) -> Extent:
+        if layer == SUBMITTED and passage:
+            extent = min(extent[0], passage[0]), max(extent[1], passage[1])
         hiding = self._hiding[layer]
         before = bisect_right(hiding, extent[1] - 1, key=lambda each: each[0]) - 1
         if before >= 0 and extent[0] < hiding[before][1]:
             extent = min(extent[0], hiding[before][0]), max(extent[1], hiding[before][1])
         text = self._text if layer == SUBMITTED else self._tokens.layers[layer].text
-        if layer == SUBMITTED and not is_statement and _WORD.search(text, *extent):
+        if layer == SUBMITTED and (passage or _WORD.search(text, *extent)):
             return extent
         return statement_around(text, *extent)
 

@@ -31,7 +31,7 @@ class Pick(NamedTuple):
     first: int
     last: int
     value: float  # above zero
-    is_statement: bool = False  # it stands for the whole statement around it
+    passage: tuple[int, int] | None = None  # the statements of the submitted text that it stands for
 
 
 def largest(positions: Positions, values: Floats, count: int) -> list[Pick]:

@@ -1,11 +1,13 @@
 """What can be cut from the submitted text: a token, or the source of a layer with all that it decodes to."""
 
+from functools import cached_property
+
 import numpy as np
 
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Positions
 from whyflag.text.document import SUBMITTED
-from whyflag.text.tokens import Tokens
+from whyflag.text.tokens import Integers, Tokens
 
 
 class Removable:
@@ -43,6 +45,10 @@ class Removable:
 
     def within(self, start: int, end: int) -> slice:
         """The tokens that start in this part of the submitted text, with those of their layers."""
+        starts, positions = self._submitted
+        return slice(*positions[starts.searchsorted(np.array([start, end], starts.dtype))])
+
+    @cached_property
+    def _submitted(self) -> tuple[Integers, Positions]:
         own = np.flatnonzero(self._tokens.layer == SUBMITTED)
-        first, stop = np.append(own, len(self._tokens))[self._tokens.starts[own].searchsorted([start, end])]
-        return slice(first, stop)
+        return self._tokens.starts[own], np.append(own, len(self._tokens))

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyflag.explain.methods.case import Case, Pick
+from whyflag.explain.methods.consensus.passages import Passages
 from whyflag.explain.methods.consensus.phrases import Phrases
 from whyflag.explain.methods.consensus.removable import Removable
-from whyflag.explain.widening import statement_around
 from whyflag.model.bag.network import BagNetwork
 from whyflag.model.embedding import Floats
 from whyflag.model.engine import Engine, Gradients, Positions
@@ -28,13 +28,13 @@ LEAST_NEARBY_SHARE = 0.02  # so that evidence which only a later round uncovers 
 
 def rank(engine: Engine, cases: Sequence[Case]) -> list[list[Pick]]:
     searches = _finished(engine, [_Search(case) for case in cases])
-    # Where phrases are too few to take an alert away, the same number of statements is tried.
+    # Where phrases are too few to take an alert away, the same number of passages is tried.
     failed = [
         number
         for number, each in enumerate(searches)
         if _is_against_code(each.case) and not each.changes_label(engine)
     ]
-    tried = _finished(engine, [_Search(cases[number], by_statement=True) for number in failed])
+    tried = _finished(engine, [_Search(cases[number], Passages) for number in failed])
     again = {number: each for number, each in zip(failed, tried, strict=True) if each.changes_label(engine)}
     return [again.get(number, each).picks for number, each in enumerate(searches)]
 
@@ -64,19 +64,21 @@ def _finished(engine: Engine, searches: list["_Search"]) -> list["_Search"]:
 
 
 class _Search:
-    def __init__(self, case: Case, by_statement: bool = False) -> None:
-        self._by_statement = by_statement
+    def __init__(self, case: Case, kind: type[Phrases | Passages] = Phrases) -> None:
         self.case, self.remaining, self.target = case, case.embedded, case.target
         self._kept = np.ones(len(case.tokens), bool)
         self._is_word = _words(case.tokens)
         self._removable, self._support = Removable(case.tokens), _nearby_evidence(case)
-        self._phrases = Phrases(case.text, case.tokens, case.options.top_k)
+        self._phrases = kind(case.text, case.tokens, case.options.top_k)
         self._in_layers: dict[int, list[Pick]] = {}  # by anchor
 
     @property
     def picks(self) -> list[Pick]:
-        picks = [each for pick in self._phrases.picks for each in self._in_layers.get(pick.first) or [pick]]
-        return [each._replace(is_statement=self._by_statement) for each in picks]
+        return [
+            each._replace(passage=pick.passage)
+            for pick in self._phrases.picks
+            for each in self._in_layers.get(pick.first) or [pick]
+        ]
 
     def changes_label(self, engine: Engine) -> bool:
         logits = engine.logits([self.remaining], ensemble=False)[0, 0]
@@ -104,9 +106,8 @@ class _Search:
                 inside = (positions > name) & (positions < removed.stop)
                 self._in_layers[name] = self._best_phrases(positions[inside], effects[inside], per_token)
             self._kept[removed] = False
-            if self._by_statement:
-                statement = statement_around(case.text, *case.tokens.extent(name, name))
-                self._kept[self._removable.within(*statement)] = False
+            if isinstance(phrases, Passages):
+                self._kept[self._removable.within(*phrases.newest)] = False
             promised, least = promised + effect, least - 1
             if promised >= wanted and least <= 0 and (unexplained > 0 or self._has_enough_spans):
                 break
@@ -122,7 +123,7 @@ class _Search:
         """The best first: its name, its effect, and that for each token that it takes from the text."""
         names, totals, sizes = self._removable.totals(positions, effects)
         is_beside = ~(self._kept.take(names - 1, mode="clip") & self._kept.take(names + 1, mode="clip"))
-        may_start = self._is_word[names] & (self._phrases.room > 0)
+        may_start = self._is_word[names] & (self._phrases.room > 0 or isinstance(self._phrases, Passages))
         per_token = totals / sizes
         priority = per_token * self._support[names] * np.where(is_beside, PHRASE_BONUS, may_start)
         order = _falling(priority)
