@@ -12,6 +12,7 @@ KNOWN = SCRIPT + (
     "Copy-Item C:\\Logs\\2031-01-05.log \\\\files1\\logs; Start-Sleep 5\n"
     "iwr https://example.net/v/2031-01-05/1.txt; Restart-Computer srv01; Clear-Disk -Number 3 -WhatIf\n"
     "$old.Delete()\n"
+    "if ($env:COMPUTERNAME -eq 'pc1' -and !$env:KEEP) { Stop-Computer }\n"
 )
 
 
@@ -45,6 +46,9 @@ def test_a_new_date_version_or_message_is_a_copy(old, new):
         ("-Number 3", "-Number 0"),
         (" -WhatIf", ""),
         ("'test'", "'live'"),
+        ("-eq 'pc1'", "-ne 'pc1'"),
+        ("-and !", "-or !"),
+        ("!$env:KEEP", "$env:KEEP"),
         ("-lt $oldest", "-gt $oldest"),
         ("$old.Delete()", "$old.Delete(); $all.Delete()"),
         ("$old.Delete()", "$old.Delete(); Remove-Item C:\\Users -Recurse"),

@@ -18,6 +18,10 @@ _DATE_OR_ID = re.compile(
 )
 _ADDRESS = re.compile(r"://|\\\\")
 _REST_OF_LINE = re.compile(r"[^\r\n]{0,1000}")
+_TEST = re.compile(
+    r"(?<![\w-])-(?:[ci]?(?:eq|ne|[gl][te]|(?:not)?(?:like|match|contains|in))|is(?:not)?|not|and|x?or)(?![\w-])"
+    r"|!(?= *[$(\[])"
+)
 _RUN = 3  # words
 _LEAST_SHARED = 0.8  # of the runs that either has
 
@@ -93,8 +97,9 @@ def _only_prints(action: Action, document: Document) -> bool:
 
 
 def _filters(document: Document) -> Counter[str]:
-    """A filter does nothing itself, but chooses what the next command is done to."""
-    return Counter(
+    """A filter or a condition's operator does nothing itself, but chooses what is done, and to what."""
+    tests = Counter(each for code in document.code.values() for each in _TEST.findall(code.text.lower()))
+    return tests + Counter(
         "".join(_undated(document.text_of(each.layer)[each.start : each.end]).split())
         for each in document.actions
         if each.name == "where-object"
