@@ -80,7 +80,7 @@ _PARAMETERS = {
     "convertfrom-stringdata": "stringdata",
     "copy-item": "path destination literalpath recurse! force!",
     "expand-archive": "path destinationpath literalpath force!",
-    "foreach-object": "process begin end inputobject membername",
+    "foreach-object": "process begin end inputobject membername remainingscripts",
     "get-alias": "name definition",
     "get-childitem": "path filter literalpath include exclude recurse! force!",
     "get-command": "name module",

@@ -68,7 +68,8 @@ def _invoke_command(machine: Machine, call: Call, given: Given) -> Output:
 
 def _for_each(machine: Machine, call: Call, given: Given) -> Output:
     items = call.piped if call.piped is not None else [given.get("inputobject", UNKNOWN)]
-    blocks = [each for each in [*call.positional, call.named.get("process")] if isinstance(each, ScriptBlock)]
+    given_blocks = [call.named.get("process"), *call.positional, call.named.get("remainingscripts")]
+    blocks = [each for own in given_blocks for each in items_of(own) if isinstance(each, ScriptBlock)]
     if not blocks:
         words = (
             [call.named["membername"], *call.positional] if "membername" in call.named else call.positional
@@ -86,12 +87,12 @@ def _for_each(machine: Machine, call: Call, given: Given) -> Output:
             ]
         machine.uses.absorb(items, arguments)
         return [each for value in found for each in items_of(value)]
-    begin = call.named.get("begin") or (blocks.pop(0) if len(blocks) > 1 else None)
-    end = call.named.get("end") or (blocks.pop() if len(blocks) > 1 else None)
+    begin = blocks.pop(0) if len(blocks) > 1 and "begin" not in call.named else call.named.get("begin")
+    end = blocks.pop() if len(blocks) > 1 and "end" not in call.named else call.named.get("end")
     output = (
         invoke(machine, begin, Call(call.node), in_new_scope=False) if isinstance(begin, ScriptBlock) else []
     )
-    output += invoke_for_each(machine, blocks[0], items)
+    output += invoke_for_each(machine, blocks, items)
     return output + (
         invoke(machine, end, Call(call.node), in_new_scope=False) if isinstance(end, ScriptBlock) else []
     )
@@ -132,7 +133,7 @@ def _where(machine: Machine, call: Call, given: Given) -> Output:
     if not isinstance(block := given["filterscript"], ScriptBlock):
         raise CannotEvaluateError
     items = call.piped or []
-    tests = [machine.attempt(is_true, collected(invoke_for_each(machine, block, [each]))) for each in items]
+    tests = [machine.attempt(is_true, collected(invoke_for_each(machine, [block], [each]))) for each in items]
     if Unknown in map(type, tests):
         return [unknown_from([items], is_obscure=any(type(each) is Char for each in items[:1]))]
     return [each for each, holds in zip(items, tests, strict=True) if holds]

@@ -57,7 +57,7 @@ def invoke(machine: Machine, block: ScriptBlock, call: Call, *, in_new_scope: bo
         with machine.variables.new_scope() if in_new_scope else nullcontext(), suppress(JumpError):
             _bind_parameters(machine, block.body, call)
             if block.is_filter:
-                output = invoke_for_each(machine, block, call.piped or [None])
+                output = invoke_for_each(machine, [block], call.piped or [None])
             else:
                 run_block(machine, block.body, output)
         if progress.may_have_jumped:
@@ -68,18 +68,19 @@ def invoke(machine: Machine, block: ScriptBlock, call: Call, *, in_new_scope: bo
     return output
 
 
-def invoke_for_each(machine: Machine, block: ScriptBlock, items: Output) -> Output:
+def invoke_for_each(machine: Machine, blocks: Sequence[ScriptBlock], items: Output) -> Output:
+    """Each item goes through all the blocks in turn."""
+
+    def body(own: Output) -> None:
+        for block in blocks:
+            machine.results = block.results
+            run_for_item(machine, block.body, own)
+
     output: Output = []
-    outer, machine.results, scope = machine.results, block.results, machine.variables.scopes[-1]
+    outer, machine.results, scope = machine.results, blocks[0].results, machine.variables.scopes[-1]
     current = machine.variables.get("_")
     try:
-        for_each(
-            machine,
-            items,
-            partial(scope.__setitem__, "_"),
-            partial(run_for_item, machine, block.body),
-            output,
-        )
+        for_each(machine, items, partial(scope.__setitem__, "_"), body, output)
     finally:
         machine.results, scope["_"] = outer, current
     return output
