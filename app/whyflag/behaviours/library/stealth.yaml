@@ -574,7 +574,9 @@ rules:
         - command: rundll32
           with: '*.*,*'
           without: &libraries ['*.dll', '*.ocx', '*.cpl', '*.ax', '*.drv', '*.scr', '*.exe', '*.inf', '*.tlb', '*.olb', '*.acm', '*.ime',
-            '*.sct', '*.xll', zzzzinvoke*, printuientry, control_rundll, …, '%%*', .*%, .*$]
+            '*.sct', '*.xll', zzzzinvoke*, printuientry, control_rundll, …, '%%*', .*%, .*$, runhtmlapplication]
+        - command: rundll32  # whatever else its arguments name
+          with: ['*.jpg,*|*.jpeg,*|*.png,*|*.gif,*|*.bmp,*|*.ico,*|*.pdf,*|*.txt,*|*.log,*|*.dat,*']
         - command: regsvr32
           with: '*.*'
           without: *libraries
@@ -586,12 +588,14 @@ rules:
             written: get-content|gc|cat|type|readalltext|readallbytes
     must_match:
       - Get-Content a.jpg -Raw | iex
-      - rundll32 C:\Temp\a.png,Start
+      - rundll32 C:\Temp\a.xyz,Start
+      - rundll32 C:\Temp\a.png,Start b.dll
       - wscript //e:vbscript a.txt
       - regsvr32 /s C:\a\b.xyz
     must_not_match:
       - rundll32 shimgvw.dll,ImageView_Fullscreen a.png
       - cscript a.vbs a.txt
+      - rundll32 javascript:"\..\mshtml,RunHTMLApplication ";close()
       - Get-Content a.ps1 -Raw | iex; Get-Content a.jpg
       - rundll32 C:\Windows\Installer\MSI1.tmp,zzzzInvokeManagedCustomActionOutOfProc
       - regsvr32 /s C:\a.b\c.ocx
