@@ -468,3 +468,24 @@ def test_a_loop_over_such_an_array_gets_its_items():
 )
 def test_an_unknown_part_is_shown_and_keeps_what_follows_it(text, step):
     assert any(each.startswith(step) for each in told(f"$n = Get-Random; {text}"))
+
+
+def test_a_grave_disguise_leaves_room_for_the_words_behind_it():
+    text = f"{PADDING}$a = 'VirtualAlloc'; & ($PSHome[21] + $PSHome[30] + 'x') $b"
+    assert "Has words in code that was not followed: VirtualAlloc (for running machine code)" in told(text)
+
+
+def test_a_registry_value_names_the_file_that_fills_it():
+    (step,) = told("$b = Get-Content a.txt; Set-ItemProperty HKCU:\\Software\\A -Name n -Value $b")
+    assert step.endswith("with data from a.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "urls"),
+    [
+        (f"'f%28%27{URL}%27%29%3B%22{URL}2%22%3B'", [URL, f"{URL}2"]),
+        (f"'{URL}?q=%27a%27'", [f"{URL}?q=%27a%27"]),
+    ],
+)
+def test_an_encoded_quote_ends_only_a_url_that_one_opens(text, urls):
+    assert [each.value for each in examined(text).indicators] == urls

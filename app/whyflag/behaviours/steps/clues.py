@@ -29,10 +29,7 @@ _REST_OF_URL = re.compile(r"""://(?<=['"]://)[\w-]++\.[\w.:-]++(?:/[^\s'"]*+)?""
 
 
 def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list[Deed]:
-    is_telling = any(
-        (each.gravity >= HIGH and not each.is_definition) or each.role in ("fetches", "loads")
-        for each in deeds
-    )
+    is_telling = any(map(_is_telling, deeds))
     is_thin = not is_telling and len({each.phrase.text for each in deeds if each.phrase}) <= _FEW
     is_long = len(document.text) > _SHORT and not document.is_command_line
     found = list(_uncalled_functions(document, deeds, only_defines))
@@ -62,6 +59,12 @@ def clues(document: Document, deeds: Sequence[Deed], only_defines: bool) -> list
         if is_long and (not is_telling or kinds <= _FEW):
             found += leftovers(document, deeds)
     return found
+
+
+def _is_telling(deed: Deed) -> bool:
+    """A grave name or disguise says nothing of what the code does."""
+    is_grave = deed.gravity >= HIGH and deed.behaviours[0].id not in wording().disguises
+    return (is_grave and not deed.is_definition) or deed.role in ("fetches", "loads")
 
 
 def _kinds(deeds: Sequence[Deed]) -> int:
@@ -153,6 +156,7 @@ def _mentioned_addresses(document: Document, deeds: Sequence[Deed]) -> Iterator[
 def _telling_words(document: Document, deeds: Sequence[Deed]) -> Iterator[Deed]:
     said, left = _said(deeds).lower(), _LONGEST_CODE
     said += " ".join(each.action.name for each in deeds if each.action)
+    said += " ".join(each.phrase.text.lower() for each in deeds if each.role == "runs" and each.phrase)
     said += " powershell - powershell.exe" * (document.language == "powershell")
     said += " assembly]::load( currentdomain.load" * any(each.role == "loads" for each in deeds)
     said += " 4d5a9 tvqqaam" * any("sha256" in each.values for each in deeds)

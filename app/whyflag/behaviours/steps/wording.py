@@ -65,6 +65,7 @@ class Wording(BaseModel):
     trivia: frozenset[str]
     looks: frozenset[str]
     remotes: frozenset[str]
+    disguises: frozenset[str]
     tools: frozenset[str]
     plumbing: re.Pattern[str]
     phrases: list[Phrase]

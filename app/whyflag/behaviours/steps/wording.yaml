@@ -55,6 +55,7 @@ purposes:
 clues:
   for downloading: [downloadstring, downloadfile, downloaddata, xmlhttp, winhttp, urldownloadtofile, invoke-webrequest,
     webclient, webrequest]
+  for unpacking data: [decompress]
   for connecting: [tcpclient]
   for starting programs: [wscript.shell, shell.application, shellexecute, win32_process]
   which runs PowerShell code: [powershell -, powershell.exe]
@@ -77,6 +78,9 @@ looks: [current-user, system-information, list-processes, list-services, network
 
 # What these rules' commands are given runs on another host.
 remotes: [powershell-remoting, psexec, remote-service, remote-wmi, remote-wmi-process, remote-winrm-shell]
+
+# These rules are grave only for how the code is hidden.
+disguises: [spell-from-system-variables]
 
 # These rules know a function by its name. What else they match only confirms that.
 tools: [attack-framework]
@@ -658,9 +662,9 @@ phrases:
     says: [set-registry-value, startup-folder]
   - actions: set-itemproperty new-itemproperty
     with: '(?:^| )(?:hk[a-z_]+|registry:):|…|\$\{'
-    values: {key: -path -literalpath, name: -name, data: -value}
+    values: {key: -path -literalpath, name: -name, data: -value, input: *input}
     <<: &registry
-      text: Sets[ the value {name} of] {key}[ to {data}]
+      text: Sets[ the value {name} of] {key}[ to {data}][, with data from {input}]
       role: schedules
       says: [set-registry-value]
   - actions: reg

@@ -28,6 +28,7 @@ _URL = re.compile(
 )
 _INSIDE_URL = re.compile("://")
 _NEXT_IN_LIST = re.compile(rf"[@*^!~]++(?={_SCHEME})")
+_ENCODED_STRINGS = re.compile(rf"%2[27].*?(?={_SCHEME}|\Z)")  # and all up to the next URL
 _HOST = re.compile(r"\w++://(?:[^/?#@]*+@)?([^/?#:]*+)")
 _SHARE = re.compile(r"\\\\(?<![\w:\\]\\\\)([a-zA-Z0-9][\w.-]{1,252}+)(?:@\w++){0,2}(?:\\[\w$.-]++)++")
 
@@ -75,7 +76,10 @@ def _refanged(written: re.Match[str]) -> str:
 
 def _plain(text: str) -> Iterator[Found]:
     for url in _around(_URL, _INSIDE_URL, text, len("https")):
-        for each in _NEXT_IN_LIST.split(url[0].replace("`", "")):
+        written, opening = url[0].replace("`", ""), text[max(0, url.start() - 3) : url.start()]
+        if opening in ("%22", "%27"):  # in percent-encoded code, a quote ends it
+            written = _ENCODED_STRINGS.sub("@", written)
+        for each in _NEXT_IN_LIST.split(written):
             host = _HOST.match(each)
             if (
                 host
