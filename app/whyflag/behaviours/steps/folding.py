@@ -44,8 +44,12 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
     fetched = {_request(e): e.gravity for e in deeds if e.role == "fetches" and not e.handed_to}
     named = {(each.mood, contents[each]) for each in deeds if each.headings and each.phrase}
     finished = {value for each in deeds if _finishes(each) for value in each.values.values()}
+    started = {_extent(e): e.gravity for e in deeds if e.role == "starts" and not e.handed_to}
     drafts: dict[Hashable, Draft] = {}
     for deed in deeds:
+        is_guess = deed.handed_to and deed.role == "starts" and not deed.holder  # at what is started there
+        if is_guess and deed.sources and started.get(_extent(deed), -1) >= deed.gravity:
+            continue
         mood, content = deed.mood, (contents[deed], *(each.id for each in deed.headings))
         if mood and done.get(content, -1) >= deed.gravity:
             continue
@@ -62,6 +66,10 @@ def _distinct(deeds: list[Deed]) -> list[Draft]:
         if len(draft.deeds) > 1 and all(each.holder for each in draft.deeds):
             draft.deeds = [each for each in draft.deeds if _is_in_powershell_file(each)] or draft.deeds
     return sorted(drafts.values(), key=lambda each: each.first.position)
+
+
+def _extent(deed: Deed) -> Hashable:
+    return deed.place.layer, deed.place.start, deed.place.end
 
 
 def _request(deed: Deed) -> Hashable:

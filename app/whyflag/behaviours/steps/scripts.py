@@ -1,5 +1,6 @@
 """Puts what a written script would do after the step that writes it, and remote deeds on their host."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -8,10 +9,13 @@ from whyflag.behaviours.steps.deeds import lies_in
 from whyflag.behaviours.steps.drafts import IN_SCRIPT, Deed
 from whyflag.behaviours.steps.values import is_known, values_of
 from whyflag.behaviours.steps.wording import wording
-from whyflag.text.document import SUBMITTED, Document
+from whyflag.text.actions import UNKNOWN_PART
+from whyflag.text.document import SCRIPT_LANGUAGES, SUBMITTED, Document
+from whyflag.text.file_flow import language_of_file
 
 _MOST_WRITES = 200
 _MOST_REMOTES = 50
+_ROOTLESS = re.compile(r"\w[\w .-]*+\\")
 _HOST = {"host": "-computername /node -r 0", "session": "-session -vmname"}
 
 
@@ -55,7 +59,15 @@ def place_in_scripts(document: Document, deeds: Sequence[Deed]) -> None:
         if len({each.values.get("path") for each in around}) == 1:
             deed.holder = holder = around[-1]
             counts[holder] += 1
+            if _is_piece(deed, holder):
+                deed.values["path"] = UNKNOWN_PART + deed.values["path"]
             deed.position = holder.position + counts[holder] / (counts[holder] + 1) / 2
+
+
+def _is_piece(deed: Deed, write: Deed) -> bool:
+    """In a language that is not read, a path with no root is likely the last of some joined strings."""
+    is_foreign = language_of_file(write.values.get("path", "")) not in (None, *SCRIPT_LANGUAGES)
+    return is_foreign and deed.role == "starts" and bool(_ROOTLESS.match(deed.values.get("path", "")))
 
 
 def _where_written(document: Document, place: Place) -> Place:

@@ -291,7 +291,7 @@ def _references(deed: Deed, steps: Numbers) -> dict[str, str]:
     found: dict[str, str] = {}
     if not deed.sources:
         return found
-    for source in deed.sources:
+    for source in sorted(deed.sources, key=lambda each: each.position):  # an earlier one may only give a key
         if source not in steps or not source.phrase:
             continue
         if "path" not in source.values and source.role in ("fetches", "connects"):
