@@ -10,10 +10,10 @@ from whyflag.errors import DataError, SettingsError
 from whyflag.model.manifest import Bag, Lstm
 from whyflag.schema import describe_problems
 from whyflag.settings import Settings, read_settings
-from whyflag.training.recipe import CONVOLUTIONS, RECIPES, Recipe, recipe_for
+from whyflag.training.recipe import BAG, CONVOLUTIONS, RECIPES, Recipe, recipe_for
 
 DATA_HELP = "labelled examples: JSON Lines (plain, .gz, .xz, .bz2), CSV, or a folder per label"
-_ARCHITECTURES = {"bag": Bag(), "convolution": None, "lstm": Lstm(), "small-lstm": Lstm(hidden=64, layers=1)}
+_ARCHITECTURES = {"bag": BAG, "convolution": None, "lstm": Lstm(), "small-lstm": Lstm(hidden=64, layers=1)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

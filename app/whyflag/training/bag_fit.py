@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,8 @@ from whyflag.training.recipe import Recipe
 _TOTAL_WEIGHT = 10_000  # of the examples, so that the prior is as strong for any number of them
 _MINING_ROUNDS = 2
 _FACT_SPREAD = 2  # a fact is one term, where a word is many
+_JOINED_SHARE = 0.2  # of the total weight
+_JOINED_PARTS, _LONGEST_PART = 12, 300  # negatives in one joined text, and tokens in each
 
 
 def build_terms(data: Dataset, features: Callable[[str], Iterable[str]], recipe: Recipe) -> TermEmbedding:
@@ -51,7 +54,7 @@ def fit_bags(
         )
         drawn = np.flatnonzero(weights)
         rows = Rows(whole[drawn], data.labels[drawn] == positive, weights[drawn])
-        _fit(network, [texts[each] for each in drawn], rows, recipe.prior_spread, is_fact)
+        _fit(network, [texts[each] for each in drawn], rows, recipe, is_fact)
         if number == 0:
             embedding.importance[:] = _importance(rows)
 
@@ -64,23 +67,37 @@ def worst_stretches(network: BagNetwork, texts: Sequence[Terms]) -> sparse.csr_a
 
 
 def _fit(
-    network: BagNetwork, texts: Sequence[Terms], rows: Rows, prior_spread: float, is_fact: NDArray[np.bool_]
+    network: BagNetwork, texts: Sequence[Terms], rows: Rows, recipe: Recipe, is_fact: NDArray[np.bool_]
 ) -> None:
     """First on whole texts, then with each negative's worst stretch too: any part of it is harmless.
 
     No fact weighs less than nothing, so that doing more harm never lowers a score through its facts.
     """
-    spread = prior_spread * np.abs(_log_ratios(rows)) * np.where(is_fact, _FACT_SPREAD, 1)
-    mined = np.flatnonzero(
-        ~rows.is_positive & (np.fromiter(map(len, texts), int) > network.shape.stretches[0])
+    # Squared, so that many everyday terms that lean a little cannot add up to an alert in a long stretch.
+    spread = recipe.prior_spread * _log_ratios(rows) ** 2 * np.where(is_fact, _FACT_SPREAD, 1)
+    sizes = np.fromiter(map(len, texts), int)
+    long = np.flatnonzero(~rows.is_positive & (sizes > network.shape.stretches[0]))
+    joined = _joined(texts, rows.weights * (~rows.is_positive & (sizes < _LONGEST_PART)), recipe.seed)
+    mined = [*(texts[each] for each in long.tolist()), *joined]
+    mined_weights = np.append(
+        rows.weights[long], [_JOINED_SHARE * rows.weights.sum() / len(joined) for _ in joined]
     )
     for rounds_left in range(_MINING_ROUNDS, -1, -1):
         weights, bias = fit_logistic(rows, spread, 0.0, never_negative=is_fact)
         network.weight[:] = weights
         network.bias[network.positive] = bias
         if rounds_left:
-            hardest = worst_stretches(network, [texts[each] for each in mined.tolist()])
-            rows = rows.joined(Rows(hardest, rows.is_positive[mined], rows.weights[mined]))
+            rows = rows.joined(
+                Rows(worst_stretches(network, mined), np.zeros(len(mined), bool), mined_weights)
+            )
+
+
+def _joined(texts: Sequence[Terms], weights: Doubles, seed: int) -> list[Terms]:
+    """Texts drawn by these weights and set end to end, since harmless scripts stay so in any company."""
+    if not (count := np.count_nonzero(weights) // _JOINED_PARTS):
+        return []
+    drawn = np.random.default_rng(seed).choice(len(texts), (count, _JOINED_PARTS), p=weights / weights.sum())
+    return [replace(texts[0], index=np.concatenate([texts[each].index for each in own])) for own in drawn]
 
 
 def _log_ratios(rows: Rows) -> Doubles:

@@ -19,7 +19,7 @@ class Recipe(BaseModel):
     min_families: int = 3  # a feature seen in fewer would only name its examples
 
     seed: int = Field(0, ge=0, lt=2**32)
-    prior_spread: float = 1.4  # of a bag's weights, in units of each term's naive Bayes log-ratio
+    prior_spread: float = 0.6  # of a bag's weights, in units of each term's squared naive Bayes log-ratio
 
     # For the neural networks.
     epochs: int = Field(gt=0)
@@ -45,10 +45,12 @@ class Recipe(BaseModel):
     suspicious_rate: float | None = Field(None, gt=0, lt=1)
 
 
+BAG = Bag(size_exponent=0.5)
+
 RECIPES = {
     "powershell": Recipe(
         tokenizer="powershell",
-        architecture=Bag(),
+        architecture=BAG,
         vocabulary_size=80_000,
         epochs=3,
         dropout=0.3,
