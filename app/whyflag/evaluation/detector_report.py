@@ -15,7 +15,7 @@ from whyflag.evaluation.detection import rate, threshold_at, verdicts
 from whyflag.evaluation.invariances import REWRITES
 from whyflag.evaluation.tables import markdown_table
 from whyflag.explain.explainer import Explainer
-from whyflag.schema import SUSPICIOUS
+from whyflag.fields import INCONCLUSIVE, SUSPICIOUS
 from whyflag.text.examples import Example, read_examples
 from whyflag.training.audit import is_doubted
 
@@ -55,9 +55,10 @@ def flagged(explainer: Explainer, heading: str, groups: Mapping[str, Sequence[st
             np.array(labels) == positive,
             flags == positive,
             np.isin(flags, [str(positive), SUSPICIOUS]),
+            flags == INCONCLUSIVE,
         ]
         rows.append([name, *map(rate, outcomes)])
-    columns = [f"label {positive}", f"verdict {positive}", f"verdict {positive} or {SUSPICIOUS}"]
+    columns = [f"label {positive}", f"verdict {positive}", f"that or {SUSPICIOUS}", INCONCLUSIVE]
     return markdown_table([heading, *columns], rows)
 
 
