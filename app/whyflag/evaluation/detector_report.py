@@ -1,6 +1,8 @@
 """The figures of the PowerShell model card: `python -m whyflag.evaluation.detector_report --help`."""
 
 import argparse
+import re
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -16,10 +18,12 @@ from whyflag.evaluation.invariances import REWRITES
 from whyflag.evaluation.tables import markdown_table
 from whyflag.explain.explainer import Explainer
 from whyflag.fields import INCONCLUSIVE, SUSPICIOUS
+from whyflag.schema import Explanation, Span
 from whyflag.text.examples import Example, read_examples
 from whyflag.training.audit import is_doubted
 
 _LENGTHS = {"under 200": 200, "200 to 2,000": 2000, "2,000 to 20,000": 20_000, "20,000 or more": np.inf}
+_WORD = re.compile(r"[^\W\d_]{3}")
 
 
 def comparison(
@@ -60,6 +64,26 @@ def flagged(explainer: Explainer, heading: str, groups: Mapping[str, Sequence[st
         rows.append([name, *map(rate, outcomes)])
     columns = [f"label {positive}", f"verdict {positive}", f"that or {SUSPICIOUS}", INCONCLUSIVE]
     return markdown_table([heading, *columns], rows)
+
+
+def highlights(explainer: Explainer, texts: Sequence[str]) -> str:
+    """The default spans of those texts that get the positive label."""
+    assert explainer.thresholds
+    positive, threshold = explainer.manifest.positive_label, explainer.thresholds.positive
+    answers = [each for each in map(explainer.explain, texts) if each.label == positive]
+    changed = [bool(each.evidence and each.evidence.score_without_spans < threshold) for each in answers]
+    first = [span.text for each in answers for span in _spans_in_order(each)[:3]]
+    rows = [
+        ["the label changes without them", rate(changed)],
+        ["of the first three, with no word", rate([not _WORD.search(each) for each in first])],
+        ["their median length", statistics.median(map(len, first))],
+    ]
+    return markdown_table(["default spans", ""], rows)
+
+
+def _spans_in_order(answer: Explanation) -> list[Span]:
+    spans = [*answer.spans, *(span for layer in answer.layers for span in layer.spans)]
+    return sorted(spans, key=lambda span: -span.weight)
 
 
 def _scorer(explainer: Explainer) -> Scorer:
@@ -108,6 +132,7 @@ def report(arguments: argparse.Namespace) -> Iterator[str]:
     yield flagged(explainer, "set", _grouped(test, lambda example: f"test, {example.label}") | sets)
     yield flagged(explainer, "source", _grouped(benign, lambda each: (each.source or "").partition("@")[0]))
     yield flagged(explainer, "characters", _grouped(benign, _length))
+    yield highlights(explainer, [each.text for each in test if each.label == positive])
     if arguments.atomics:
         tactics = commands_by_tactic(arguments.atomics)
         every = sorted({command for commands in tactics.values() for command in commands})
