@@ -91,6 +91,27 @@ def test_nothing_to_read_is_benign_with_a_warning(powershell, text):
     assert (result.verdict, result.spans, result.warnings[0].code) == ("benign", [], "no_tokens")
 
 
+def _by_codes(code):
+    return f"-join ({','.join(str(ord(each)) for each in code)} | % {{ [char]$_ }}) | iex"
+
+
+@pytest.mark.parametrize("disguise", [_by_codes, encoded_command])
+@pytest.mark.parametrize(
+    ("damaged", "whole"),
+    [
+        ("Write-Host (1 + 2", "Write-Host (1 + 2)"),
+        ("Write-Host 1 } 2", "Write-Host '1 } 2'"),
+        ("Write-Host 'good da", "Write-Host 'good day'"),
+    ],
+)
+def test_decoded_code_that_does_not_parse_is_never_benign(powershell, disguise, damaged, whole):
+    result = powershell.explain(disguise(damaged))
+    assert result.verdict != "benign"
+    assert "cut_encoding" in [each.code for each in result.warnings]
+    assert any("cut off or damaged" in each.text for each in result.steps)
+    assert "cut_encoding" not in [each.code for each in powershell.explain(disguise(whole)).warnings]
+
+
 def test_cut_base64_is_inconclusive(powershell):
     result = powershell.explain("powershell -e ZQBjAGgAb")
     assert (result.verdict, result.layers[0].text, result.warnings[0].code) == (

@@ -29,6 +29,7 @@ _PROBLEMS = {
     ),
     "too-complex": ("too_complex", "The code at {} is too deep or too large to work out."),
     "cut": ("cut_encoding", "The string at {} is put together from variables, and is cut off."),
+    "damaged": ("cut_encoding", "The code that is run at {} is cut off or damaged: it does not parse."),
     "foreign": ("unknown_language", "The code at {} is {language}, which is not read."),
     "hidden": (
         "lost_line_breaks",

@@ -12,7 +12,15 @@ _LIKELY_LINE_START = re.compile(r"\s(?=\$[\w:]++\s*+\+?=|[A-Z][a-z]++-[A-Z]|(?i:
 FILE = "file"  # the kind of layer of a script that is written to a file
 
 ProblemKind = Literal[
-    "unresolved", "external", "external-if-called", "downloaded", "too-complex", "hidden", "foreign", "cut"
+    "unresolved",
+    "external",
+    "external-if-called",
+    "downloaded",
+    "too-complex",
+    "hidden",
+    "foreign",
+    "cut",
+    "damaged",
 ]
 
 

@@ -10,6 +10,7 @@ from whyflag.text.powershell.lexer import is_open
 from whyflag.text.powershell.names import DOWNLOADS
 from whyflag.text.powershell.source import Derived, Site, Source
 from whyflag.text.powershell.syntax import nodes as n
+from whyflag.text.powershell.syntax.extents import Extents
 from whyflag.text.powershell.syntax.parser import parse_script
 from whyflag.text.recognition.language import recognise
 
@@ -77,7 +78,15 @@ def compile_text(
         machine.allowance.steps -= _STEPS_PER_SCRIPT
         if source := add_source(machine, text, site, kind, replaces_source=replaces_source):
             machine.compiled[text] = parse(machine, Results(source))
+            if HOLE not in text and _is_damaged(source) and text not in site.source.text:
+                machine.trace.report("damaged", site)
     return machine.compiled.get(text)
+
+
+def _is_damaged(source: Source) -> bool:
+    """Decoded code with a lone bracket or quote was cut off, or we have decoded it wrongly."""
+    code, strings = source.visible
+    return not Extents(code, strings).are_paired or bool(strings and is_open(code, strings[-1]))
 
 
 def add_source(

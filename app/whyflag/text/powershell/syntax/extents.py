@@ -22,11 +22,15 @@ class Extents:
         if "`" in structure or "${" in structure:
             structure = _ESCAPED.sub(lambda found: "_" * len(found[0]), structure)
         self._after, still_open = array("i", [0]) * len(code), array("i")
+        has_stray = False
         for bracket in _BRACKET.finditer(structure):
             if bracket[0] in "({":
                 still_open.append(bracket.start())
             elif still_open:
                 self._after[still_open.pop()] = bracket.end()
+            else:
+                has_stray = True
+        self.are_paired = not (has_stray or still_open)
 
     def after_brackets(self, opening: int, limit: int) -> int:
         """The position after the bracket that closes this one, or `limit` if none does."""
