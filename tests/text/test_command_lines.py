@@ -1,10 +1,12 @@
 import base64
+import json
+import subprocess
 import textwrap
 from random import Random
 
 import pytest
 
-from tests.support import CRADLE
+from tests.support import CRADLE, program
 from whyflag.text.files import decode_text
 from whyflag.text.languages import read_document
 from whyflag.text.windows.arguments import split_arguments
@@ -26,10 +28,26 @@ def urls(text):
         (r'a\\\b d"e f"g h', [r"a\\\b", "de fg", "h"]),
         (r'a\\\\"b c" d', [r"a\\b c", "d"]),
         ('a"b"" c d', ['ab" c d']),
+        ('"& """a.ps1""" -x" y', ['& "a.ps1" -x', "y"]),
     ],
 )
 def test_arguments_are_split_as_the_c_runtime_does(line, arguments):
     assert [each.text for each in split_arguments(line)] == arguments
+
+
+def test_arguments_are_split_as_dotnet_does():
+    random = Random(0)
+    lines = ["".join(random.choices('""\\ a', k=random.randint(1, 12))) for _ in range(150)]
+    script = """foreach ($line in $input | ConvertFrom-Json) {
+        $start = [Diagnostics.ProcessStartInfo]::new('printf', "[%s] x $line")
+        $start.RedirectStandardOutput = $true
+        [Diagnostics.Process]::Start($start).StandardOutput.ReadToEnd()
+    }"""
+    theirs = subprocess.check_output(
+        [program("pwsh"), "-NoProfile", "-c", script], input=json.dumps(lines), text=True
+    )
+    ours = ["".join(f"[{each.text}]" for each in split_arguments(f"x {line}")) for line in lines]
+    assert ours == theirs.splitlines()
 
 
 @pytest.mark.parametrize(

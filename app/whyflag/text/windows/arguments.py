@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 # Backslashes are special only before a quote. Inside quotes, two quotes make one.
-_PIECE = re.compile(r'(?:[^\\" \t\r\n]++|\\++(?!"))++|(?P<slashes>\\++)"|""?|[ \t]++|[\r\n]')
+_PIECE = re.compile(r'(?:[^\\" \t\r\n]++|\\++(?!"))++|(?P<slashes>\\*+)(?P<quotes>"++)|[ \t]++|[\r\n]')
 
 
 class Argument(NamedTuple):
@@ -28,13 +28,14 @@ def split_arguments(line: str, position: int = 0) -> Iterator[Argument]:
             pieces, start = [], None
             continue
         start = piece.start() if start is None else start
-        if piece["slashes"]:
-            pairs, is_escaped = divmod(len(piece["slashes"]), 2)
-            pieces.append("\\" * pairs + '"' * is_escaped)
-            is_quoted ^= not is_escaped
-        elif written == '"':
-            is_quoted = not is_quoted
-        else:
-            pieces.append('"' * is_quoted if written == '""' else written)
+        if not piece["quotes"]:
+            pieces.append(written)
+            continue
+        slashes, escaped = divmod(len(piece["slashes"]), 2)
+        pieces.append("\\" * slashes + '"' * escaped)
+        if quotes := len(piece["quotes"]) - escaped:
+            doubled, closing = divmod(quotes - (not is_quoted), 2)  # outside quotes, the first opens them
+            pieces.append('"' * doubled)
+            is_quoted = not closing
     if start is not None:
         yield Argument("".join(pieces), start, len(line))
