@@ -160,6 +160,7 @@ DOWNLOADS = {
     *(f".download{what}" for what in ("string", "data", "stringtaskasync", "datataskasync")),
     *(".openread", ".getresponse", ".getstringasync", ".responsetext", ".responsebody"),
 }
+OUTSIDE_TEXT = {*DOWNLOADS, "resolve-dnsname", "nslookup", "finger", "get-clipboard"}
 
 
 @remembered

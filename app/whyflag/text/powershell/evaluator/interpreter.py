@@ -14,6 +14,7 @@ from whyflag.text.powershell.evaluator.results import Results
 from whyflag.text.powershell.evaluator.scripts import parse
 from whyflag.text.powershell.evaluator.uses import Loose
 from whyflag.text.powershell.evaluator.values import FAILURES, UNKNOWN, Type, Value
+from whyflag.text.powershell.names import ALIASES, OUTSIDE_TEXT
 from whyflag.text.powershell.source import Source
 from whyflag.text.powershell.syntax import nodes as n
 from whyflag.text.powershell.trace import Trace
@@ -22,8 +23,14 @@ from whyflag.text.recognition.language import Recognised
 # A fault of ours leaves a statement unread, which is reported. The fuzzer narrows this.
 GIVEN_UP_ON: tuple[type[Exception], ...] = (RecursionError, *FAILURES)
 
+_FETCHERS = "|".join(
+    each.lstrip(".") for each in [*OUTSIDE_TEXT, *ALIASES] if ALIASES.get(each, each) in OUTSIDE_TEXT
+)
+# Typed into PowerShell, `powershell (irm ADDRESS)` runs what it fetches. Typed into cmd, it prints it.
+_FETCH_IN_BRACKETS = rf"""(?:\. ++)?(?:"?\$|@)?\([^\r\n|&]{{0,60}}?\b(?:{_FETCHERS})\b"""
+_STARTS_WITH_FETCH = re.compile(_FETCH_IN_BRACKETS, re.IGNORECASE)
 # Without any of these, PowerShell would make the same commands of a line as cmd.
-_POWERSHELL_SYNTAX = re.compile(r"[;$`]")
+_POWERSHELL_SYNTAX = re.compile(rf"[;$`]|\s{_FETCH_IN_BRACKETS}", re.IGNORECASE)
 _MOST_SCOPES = 50
 
 
@@ -61,7 +68,11 @@ def _run_as_cmd(machine: Machine, recognised: Recognised) -> str:
     is_script_too = language == "powershell" or (
         language != "batch" and _POWERSHELL_SYNTAX.search(code, 0, length)
     )
-    taken = [(each.start, each.end) for each in source.derived if each.source and each.replaces_source]
+    taken = [
+        (each.start, each.end)
+        for each in source.derived
+        if each.source and each.replaces_source and not _STARTS_WITH_FETCH.match(code, each.start)
+    ]
     for start, end in taken if is_script_too else [(0, length)]:
         code = code[:start] + " " * (end - start) + code[end:]
     return code
