@@ -174,3 +174,11 @@ def test_fetched_text_that_a_shell_is_given_in_brackets_is_run(powershell, fetch
 def test_a_command_whose_name_is_fetched_is_not_benign(powershell):
     assert powershell.explain("& (irm https://files.example/a)").verdict == "inconclusive"
     assert powershell.explain("& (Join-Path $PSScriptRoot a.ps1)").verdict == "benign"
+
+
+def test_a_usual_folder_in_the_middle_of_an_argument_keeps_its_name(powershell):
+    persist = r'sp HKCU:\Software\Microsoft\Windows\CurrentVersion\Run Note "wscript.exe {}\note.vbs"'
+    known, unknown = (powershell.explain(persist.format(each)) for each in ("$env:APPDATA", "$folder"))
+    assert r"wscript.exe $env:appdata\note.vbs" in known.summary
+    assert "autostart-script-from-profile" in [each.id for each in known.behaviours]
+    assert "autostart-script-from-profile" not in [each.id for each in unknown.behaviours]

@@ -13,6 +13,7 @@ from whyflag.text.powershell.evaluator.values import (
     ANYTHING,
     CUT,
     HOLE,
+    UNKNOWN_ROOT,
     Type,
     Unknown,
     Value,
@@ -173,9 +174,11 @@ def shown(value: Value, depth: int = 0) -> str:
             if value.texts == ANYTHING
             else " ".join([each for each in value.texts if each != HOLE]) or HOLE
         )
+        usual = min([each for each in value.origins if each[:1] == "$"], default="")
         if known[0] == HOLE:
-            usual = [each for each in value.origins if each[:1] == "$"]
-            known = (min(usual) if usual else f"${{{value.label}}}" if value.label else HOLE) + known[1:]
+            known = (usual or (f"${{{value.label}}}" if value.label else HOLE)) + known[1:]
+        elif usual:
+            known = UNKNOWN_ROOT.sub(usual, known, 1)
         return known.replace(HOLE, UNKNOWN_PART)
     if isinstance(value, list | dict) and depth < 2:
         items = value if isinstance(value, list) else [each for pair in value.items() for each in pair]
@@ -201,9 +204,8 @@ def _sure_forms(given: Sequence[Value], arguments: Sequence[str]) -> tuple[tuple
 
 
 def _sure_form(value: Unknown) -> str:
-    name = value.label
-    if not name and len(value.origins) == 1 and (origin := min(value.origins)).startswith("$"):
-        name = origin[1:]
+    usual = min(value.origins) if len(value.origins) == 1 and min(value.origins)[:1] == "$" else ""
+    name = value.label or usual[1:]
     forms: dict[str, str] = {}
     for whole in filter(None, value.texts):
         form = text = _HOLES.sub(HOLE, whole)
@@ -211,6 +213,8 @@ def _sure_form(value: Unknown) -> str:
             text = HOLE * whole.startswith(2 * HOLE) + text  # the name stands for the first unknown part only
             is_bare = name in USUAL_PLACES and text[1:2] in ("", "\\", "/", " ")
             form = (f"${name}" if is_bare else f"${{{name}}}") + text[1:]
+        elif usual and whole.count(HOLE) == 1:
+            form = UNKNOWN_ROOT.sub(usual, text)
         forms.setdefault(form.lower(), form)
     return " or ".join(sorted(forms.values(), key=lambda each: each == HOLE)).replace(HOLE, UNKNOWN_PART)
 

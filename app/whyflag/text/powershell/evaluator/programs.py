@@ -23,7 +23,15 @@ from whyflag.text.powershell.evaluator.scripts import (
     report_unknown_code,
 )
 from whyflag.text.powershell.evaluator.uses import carried_words
-from whyflag.text.powershell.evaluator.values import HOLE, PLACEHOLDER, UNKNOWN, Unknown, Value, unknown_from
+from whyflag.text.powershell.evaluator.values import (
+    HOLE,
+    PLACEHOLDER,
+    UNKNOWN,
+    UNKNOWN_ROOT,
+    Unknown,
+    Value,
+    unknown_from,
+)
 from whyflag.text.powershell.launcher import (
     find_powershell,
     launched_code,
@@ -44,7 +52,6 @@ _KEEPS_COMMAND_LINES = re.compile(
 _RUNS_A_LINE = re.compile(r"(?:\A|\s)/[ckr]", re.IGNORECASE)
 _WHOLE_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _PROGRAM_FILE = re.compile(r"\.(?:exe|com|scr|bat|cmd|ps1|vb[se]|jse?|hta|wsf|msi|lnk|jar)\Z", re.IGNORECASE)
-_UNKNOWN_ROOT = re.compile(rf"{HOLE}(?<![\\\w]{HOLE})(?=\\)")
 _USUAL_PLACE = re.compile(r"\$env:(\w++)")
 
 
@@ -355,7 +362,7 @@ def _texts(machine: Machine, value: Value) -> tuple[str, ...]:
     if not isinstance(text, Unknown):
         return (text,)
     usual = next(filter(None, map(_USUAL_PLACE.fullmatch, sorted(text.origins))), None)
-    return tuple(_UNKNOWN_ROOT.sub(f"%{usual[1]}%", each, 1) if usual else each for each in text.texts)
+    return tuple(UNKNOWN_ROOT.sub(f"%{usual[1]}%", each, 1) if usual else each for each in text.texts)
 
 
 def _alternatives(machine: Machine, values: Sequence[Value]) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """PowerShell's values. A string, number, array, byte array or hashtable is the Python one."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -13,6 +14,7 @@ Value = Any
 HOLE = "\ue000"  # stands for the unknown part of a text
 ANYTHING = (HOLE,)
 PLACEHOLDER = UNKNOWN_IN_CODE  # the same, in code that is parsed
+UNKNOWN_ROOT = re.compile(rf"{HOLE}(?<![\\\w]{HOLE})(?=\\)")  # the unknown start of a path
 _FEW = 50  # the items of an array that are looked at for unknown ones
 _MOST_TEXTS = 8
 _MOST_ORIGINS = 64
