@@ -17,13 +17,12 @@ from whyflag.text.powershell.evaluator.machine import (
     emit,
 )
 from whyflag.text.powershell.evaluator.notes import note, shown
-from whyflag.text.powershell.evaluator.programs import may_be_started, run_program
+from whyflag.text.powershell.evaluator.programs import may_be_started, report_unknown_program, run_program
 from whyflag.text.powershell.evaluator.uses import words_of
-from whyflag.text.powershell.evaluator.values import ANYTHING, FAILURES, HOLE, Unknown, Value, unknown_from
+from whyflag.text.powershell.evaluator.values import FAILURES, HOLE, Unknown, Value, unknown_from
 from whyflag.text.powershell.names import (
     ALIASES,
     COMMANDS,
-    OUTSIDE_TEXT,
     PARAMETERS,
     full_parameter,
     program_name,
@@ -96,10 +95,7 @@ def call_command(machine: Machine, name: Value, call: Call, arguments: Arguments
     ]
     output: Output = []
     if len(paths) < len(written.texts):
-        if written.is_obscure:
-            machine.report("unresolved", call.node)
-        elif written.texts == ANYTHING and written.origins & OUTSIDE_TEXT:
-            machine.report("external", call.node)
+        report_unknown_program(machine, written, call)
         may_be_started(machine, written, words_of(_words(arguments)), call)
     for path in paths or [shown(written)]:
         own = Call(call.node, list(call.positional), piped=call.piped, data=call.data)

@@ -24,6 +24,7 @@ from whyflag.text.powershell.evaluator.scripts import (
 )
 from whyflag.text.powershell.evaluator.uses import carried_words
 from whyflag.text.powershell.evaluator.values import (
+    ANYTHING,
     HOLE,
     PLACEHOLDER,
     UNKNOWN,
@@ -38,7 +39,7 @@ from whyflag.text.powershell.launcher import (
     launched_file,
     reads_standard_input,
 )
-from whyflag.text.powershell.names import program_name
+from whyflag.text.powershell.names import OUTSIDE_TEXT, program_name
 from whyflag.text.powershell.source import FILE, Site, Source
 from whyflag.text.powershell.syntax import nodes as n
 from whyflag.text.recognition.language import recognise
@@ -103,8 +104,8 @@ def run_kept_command_lines(machine: Machine, values: Sequence[Value], call: Call
 def start_process(machine: Machine, program: Value, arguments: Value, call: Call) -> None:
     """As Start-Process does, which joins the arguments with no quotes."""
     paths = [each for each in _texts(machine, program) if HOLE not in program_name(each)]
-    if type(program) is Unknown and program.is_obscure and not paths:
-        machine.report("unresolved", call.node)
+    if type(program) is Unknown and not paths:
+        report_unknown_program(machine, program, call)
     machine.uses.absorb(program, arguments)
     given = unknown_from([arguments])
     for words in _alternatives(machine, [arguments]):
@@ -136,6 +137,14 @@ def start_process(machine: Machine, program: Value, arguments: Value, call: Call
                 )
         if not paths and type(program) is Unknown:
             may_be_started(machine, program, words, call)
+
+
+def report_unknown_program(machine: Machine, program: Unknown, call: Call) -> None:
+    """Unless it is a plain input, as a parameter is."""
+    if program.is_obscure:
+        machine.report("unresolved", call.node)
+    elif program.texts == ANYTHING and program.origins & OUTSIDE_TEXT:
+        machine.report("external", call.node)
 
 
 def may_be_started(machine: Machine, program: Unknown, words: Sequence[str], call: Call) -> None:
