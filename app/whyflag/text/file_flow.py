@@ -24,7 +24,7 @@ _COPIES: dict[str, tuple[str | int | None, str | int]] = {
     **dict.fromkeys(["expand", "extrac32"], (0, -1)),
     "start-bitstransfer": (None, "destination"),
     "rename-item": ("path", "newname"),
-    "bitsadmin": (None, -1),
+    **dict.fromkeys(["bitsadmin", "tftp", "pscp", "sftp"], (None, -1)),
     "curl": (None, "-o --output -so -lo -slo -sslo"),
     "wget": (None, "-o -outfile"),
     **dict.fromkeys([".savetofile", ".moveto"], (None, 0)),

