@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from whyflag.fields import ENCODED_COMMAND
 from whyflag.text.actions import UNKNOWN_PART, Action
 from whyflag.text.document import SUBMITTED, Document
+from whyflag.text.positions import lower_case
 from whyflag.text.tokens import Tokens
 
 FACT = "fact "  # starts the name of a fact's feature
@@ -58,6 +60,7 @@ class Fact(NamedTuple):
     layer: int
     start: int
     end: int
+    action: Action | None = None  # that it is about
 
 
 def read_facts(document: Document) -> Iterator[Fact]:
@@ -76,7 +79,7 @@ def read_facts(document: Document) -> Iterator[Fact]:
             names += [f"{role} ending {each}" for each in _ENDING.findall(arguments)]
             for host, port in _URL.findall(arguments):
                 names += _address_facts(host, port, written_hosts(action.layer))
-        yield from (Fact(name, action.layer, action.start, action.end) for name in names)
+        yield from (Fact(name, action.layer, action.start, action.end, action) for name in names)
     yield from _layer_facts(document)
 
 
@@ -117,6 +120,23 @@ def _layer_facts(document: Document) -> Iterator[Fact]:
         if _URL.match(layer.text):
             names.append(f"address in {layer.kind}")
         yield from (Fact(name, layer.parent, layer.start, layer.end) for name in names)
+
+
+def at_names(document: Document, facts: Iterable[Fact]) -> Iterator[Fact]:
+    """A fact about a call stands at the method's name, and one about code at what runs it."""
+    runners = {
+        id(run): before
+        for before, run in pairwise(document.actions)
+        if run.kind == "run" and before.kind in ("command", "method") and before.layer == run.layer
+    }
+    for fact in facts:
+        if action := runners.get(id(fact.action), fact.action):
+            first = max(action.start, action.end - _LONGEST_ARGUMENTS)
+            tail = lower_case(document.text_of(action.layer)[first : action.end])
+            name = tail.rfind(f"{_member(action.name)}(") if action.kind == "method" else -1
+            yield fact._replace(start=first + name if name >= 0 else action.start, end=action.end)
+        else:
+            yield fact
 
 
 def with_facts(tokens: Tokens, facts: Iterable[Fact]) -> Tokens:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyflag.text.document import Document
-from whyflag.text.facts import BEFORE_FACT, FACT, Fact, read_facts, with_facts
+from whyflag.text.facts import BEFORE_FACT, FACT, Fact, at_names, read_facts, with_facts
 from whyflag.text.powershell import words
 from whyflag.text.powershell.mentions import mentioned_strings
 from whyflag.text.token_builder import split_document
@@ -56,7 +56,7 @@ class FactTokenizer(ContextTokenizer):
     version = 3
 
     def tokenize(self, document: Document, more: Iterable[Fact] = ()) -> Tokens:
-        return with_facts(super().tokenize(document), [*read_facts(document), *more])
+        return with_facts(super().tokenize(document), at_names(document, [*read_facts(document), *more]))
 
     def features(self, key: str) -> list[str]:
         word, *facts = key.split(BEFORE_FACT)
