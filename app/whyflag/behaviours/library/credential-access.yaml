@@ -141,7 +141,7 @@ rules:
       /d 0
 
   - id: browser-passwords
-    name: Reads a browser's saved passwords
+    name: Reads the saved passwords of a browser or mail program
     description: These files hold every password that the user has saved.
     severity: critical
     attack: [T1555.003]
