@@ -11,7 +11,7 @@ def extents(name, text):
     return list(zip(tokens.in_order(), tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
 
 
-@pytest.mark.parametrize(("text", "start"), [("# 😀\r\niex $p", 5), ("İ iex", 2), ("\ufeffiex", 1)])
+@pytest.mark.parametrize(("text", "start"), [("# 😀\r\niex", 5), ("İ iex", 2), ("\ufeffiex", 1)])
 def test_offsets_count_code_points_of_the_untouched_text(text, start):
     assert ("invoke-expression", start, start + 3) in extents("powershell", text)
 
