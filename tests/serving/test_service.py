@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import asynccontextmanager
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 from fastapi.testclient import TestClient
@@ -149,15 +150,17 @@ async def test_smaller_texts_are_answered_in_the_middle_of_a_large_one(
         large.cancel()
 
 
-async def test_a_long_batch_neither_refuses_nor_holds_up_other_requests(registry, gate):
+async def test_a_long_batch_neither_refuses_nor_holds_up_other_requests(registry, gate, monkeypatch):
     async with serving(registry, max_queued_tokens=5000) as service:
+        # The order in which workers get the jobs. The order in which they finish depends on the clock.
+        monkeypatch.setattr(service.pool._threads, "submit", hand := Mock(wraps=service.pool._threads.submit))
         batch = asyncio.create_task(explain_each(service, [f"echo {n}" for n in range(100)]))
         await until(lambda: gate.batches and service.pool.waiting == 16 - service.pool.size)
         other = await enqueue(service, CRADLE)
         await until(lambda: service.pool.waiting == 17 - service.pool.size)
         gate.open.set()
         await asyncio.gather(batch, other)
-    assert gate.texts.index(CRADLE) < 50
+    assert ["DownloadString" in repr(each) for each in hand.call_args_list].index(True) < 20
 
 
 async def test_a_script_that_a_request_repeats_is_computed_once(registry, gate):

@@ -46,17 +46,17 @@ def test_tokens_do_not_depend_on_where_a_text_is_split(monkeypatch, name):
 
 
 @pytest.mark.parametrize(
-    ("limit", "unit"),
+    ("limit", "most", "unit"),
     [
-        ("token_builder.MAX_TOKENS", "Get-Date\n"),
-        ("token_builder.MAX_DISTINCT_WORDS", "Get-Item{}\n"),
-        ("powershell.reader.MAX_LAYERS", "Write-Host ('hel' + 'lo{}')\n"),
+        ("token_builder.MAX_TOKENS", 40, "Get-Date\n"),
+        ("token_builder.MAX_DISTINCT_WORDS", 40, "Get-Item{}\n"),
+        ("powershell.reader.MAX_LAYERS", 2, "Write-Host ('hel' + 'lo{}')\n"),
     ],
 )
-def test_a_text_past_a_limit_is_never_benign(powershell, monkeypatch, limit, unit):
-    monkeypatch.setattr(f"whyflag.text.{limit}", 40)
+def test_a_text_past_a_limit_is_never_benign(powershell, monkeypatch, limit, most, unit):
+    monkeypatch.setattr(f"whyflag.text.{limit}", most)
     monkeypatch.setattr("whyflag.text.token_builder._TOKENS_PER_SPLIT", 1)
-    within, past = ("".join(map(unit.format, range(count))) for count in (40, 41))
+    within, past = ("".join(map(unit.format, range(count))) for count in (most, most + 1))
     results = powershell.explain_batch([within, past, f"{CRADLE}\n{past}"])
     assert [each.verdict for each in results] == ["benign", "inconclusive", "malicious"]
     assert results[1].warnings[0].code == "size_limit"
