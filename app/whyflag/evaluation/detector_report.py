@@ -17,8 +17,7 @@ from whyflag.evaluation.detection import rate, threshold_at, verdicts
 from whyflag.evaluation.invariances import REWRITES
 from whyflag.evaluation.tables import markdown_table
 from whyflag.explain.explainer import Explainer
-from whyflag.fields import INCONCLUSIVE, SUSPICIOUS
-from whyflag.schema import Explanation, Span
+from whyflag.schema import INCONCLUSIVE, SUSPICIOUS, Explanation, Span
 from whyflag.text.examples import Example, read_examples
 from whyflag.training.audit import is_doubted
 

@@ -49,7 +49,7 @@ class BehaviourTokenizer:
 
     def tokenize(self, document: Document) -> Tokens:
         facts = [
-            Fact(name, place.layer, place.start, place.end, place.action)
+            Fact(name, place.layer, place.start, place.action)
             for rule, places in self._rules.matches_in_what_runs(document)
             for place in places
             for name in (f"behaviour {rule.id}", f"severity {rule.severity}")

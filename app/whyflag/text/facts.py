@@ -54,12 +54,11 @@ _DEEPEST = 3
 
 
 class Fact(NamedTuple):
-    """It holds at [start, end) of a layer."""
+    """It holds from `start` in a layer."""
 
     name: str
     layer: int
     start: int
-    end: int
     action: Action | None = None  # that it is about
 
 
@@ -79,7 +78,7 @@ def read_facts(document: Document) -> Iterator[Fact]:
             names += [f"{role} ending {each}" for each in _ENDING.findall(arguments)]
             for host, port in _URL.findall(arguments):
                 names += _address_facts(host, port, written_hosts(action.layer))
-        yield from (Fact(name, action.layer, action.start, action.end, action) for name in names)
+        yield from (Fact(name, action.layer, action.start, action) for name in names)
     yield from _layer_facts(document)
 
 
@@ -119,7 +118,7 @@ def _layer_facts(document: Document) -> Iterator[Fact]:
             names.append(f"layer number {count}")
         if _URL.match(layer.text):
             names.append(f"address in {layer.kind}")
-        yield from (Fact(name, layer.parent, layer.start, layer.end) for name in names)
+        yield from (Fact(name, layer.parent, layer.start) for name in names)
 
 
 def at_names(document: Document, facts: Iterable[Fact]) -> Iterator[Fact]:
@@ -130,13 +129,16 @@ def at_names(document: Document, facts: Iterable[Fact]) -> Iterator[Fact]:
         if run.kind == "run" and before.kind in ("command", "method") and before.layer == run.layer
     }
     for fact in facts:
-        if action := runners.get(id(fact.action), fact.action):
-            first = max(action.start, action.end - _LONGEST_ARGUMENTS)
-            tail = lower_case(document.text_of(action.layer)[first : action.end])
-            name = tail.rfind(f"{_member(action.name)}(") if action.kind == "method" else -1
-            yield fact._replace(start=first + name if name >= 0 else action.start, end=action.end)
-        else:
-            yield fact
+        action = runners.get(id(fact.action), fact.action)
+        yield fact._replace(start=_start_of_name(document, action)) if action else fact
+
+
+def _start_of_name(document: Document, action: Action) -> int:
+    if action.kind != "method":
+        return action.start
+    first = max(action.start, action.end - _LONGEST_ARGUMENTS)
+    found = lower_case(document.text_of(action.layer)[first : action.end]).rfind(f"{_member(action.name)}(")
+    return first + found if found >= 0 else action.start
 
 
 def with_facts(tokens: Tokens, facts: Iterable[Fact]) -> Tokens:

@@ -20,13 +20,7 @@ from whyflag.text.powershell.evaluator.notes import note, shown
 from whyflag.text.powershell.evaluator.programs import may_be_started, report_unknown_program, run_program
 from whyflag.text.powershell.evaluator.uses import words_of
 from whyflag.text.powershell.evaluator.values import FAILURES, HOLE, Unknown, Value, unknown_from
-from whyflag.text.powershell.names import (
-    ALIASES,
-    COMMANDS,
-    PARAMETERS,
-    full_parameter,
-    program_name,
-)
+from whyflag.text.powershell.names import ALIASES, COMMANDS, PARAMETERS, full_parameter, program_name
 from whyflag.text.powershell.syntax import nodes as n
 
 Arguments = Sequence[tuple[n.Node, Value]]

@@ -10,7 +10,6 @@ from whyflag.text.powershell.lexer import is_open
 from whyflag.text.powershell.names import DOWNLOADS
 from whyflag.text.powershell.source import Derived, Site, Source
 from whyflag.text.powershell.syntax import nodes as n
-from whyflag.text.powershell.syntax.extents import Extents
 from whyflag.text.powershell.syntax.parser import parse_script
 from whyflag.text.recognition.language import recognise
 
@@ -18,8 +17,13 @@ _STEPS_PER_SCRIPT = 50
 _HOLE_AS_STATEMENT = re.compile(rf"(?:\A|[;\r\n])\s*+{HOLE}[\s{HOLE}]*+(?:\Z|;|(?<=[\r\n]))")
 
 
-def parse(machine: Machine, results: Results, code: str | None = None) -> ScriptBlock:
-    """`code` replaces the source's visible code if parts of that were read another way."""
+def parse(
+    machine: Machine, results: Results, code: str | None = None, *, run_at: Site | None = None
+) -> ScriptBlock:
+    """`code` replaces the source's visible code if parts of that were read another way.
+
+    `run_at` is where the source is run, if all of its text is known.
+    """
     source = results.source
     visible, strings = source.visible
     strings = [each for each in strings if code[each.start] != " "] if code else strings
@@ -32,12 +36,15 @@ def parse(machine: Machine, results: Results, code: str | None = None) -> Script
         machine.trace.report("too-complex", Site(source, position, position))
     for function in script.functions:  # a function may be called from above its definition
         machine.functions.setdefault(function.name, ScriptBlock(function.body, results, function.is_filter))
-    if strings and is_open(visible, last := strings[-1]):
+    unclosed = strings[-1] if strings and is_open(visible, strings[-1]) else None
+    if run_at and (unclosed or script.has_lone_bracket) and source.text not in run_at.source.text:
+        machine.trace.report("damaged", run_at)  # it was cut off, or we have decoded it wrongly
+    if unclosed:
         # The text was cut, or the quote is there to hide the rest. Nothing calls this, so it is read last.
-        if last.kind.startswith("expandable") and source.text.find("$", last.start) >= 0:
+        if unclosed.kind.startswith("expandable") and source.text.find("$", unclosed.start) >= 0:
             # It computes something, and what is done with that has been cut off.
-            machine.trace.report("cut", Site(source, last.start, last.start))
-        start = last.start + (2 if last.kind.endswith("here") else 1)
+            machine.trace.report("cut", Site(source, unclosed.start, unclosed.start))
+        start = unclosed.start + (2 if unclosed.kind.endswith("here") else 1)
         compile_text(machine, source.text[start:], Site(source, start, len(source.text)), "string")
     return ScriptBlock(script.root, results)
 
@@ -77,16 +84,8 @@ def compile_text(
     if text not in machine.compiled and text.strip(f" {HOLE}"):
         machine.allowance.steps -= _STEPS_PER_SCRIPT
         if source := add_source(machine, text, site, kind, replaces_source=replaces_source):
-            machine.compiled[text] = parse(machine, Results(source))
-            if HOLE not in text and _is_damaged(source) and text not in site.source.text:
-                machine.trace.report("damaged", site)
+            machine.compiled[text] = parse(machine, Results(source), run_at=None if HOLE in text else site)
     return machine.compiled.get(text)
-
-
-def _is_damaged(source: Source) -> bool:
-    """Decoded code with a lone bracket or quote was cut off, or we have decoded it wrongly."""
-    code, strings = source.visible
-    return not Extents(code, strings).are_paired or bool(strings and is_open(code, strings[-1]))
 
 
 def add_source(

@@ -213,6 +213,7 @@ class Script:
     root: Block
     is_windows_powershell: bool  # as opposed to PowerShell 7
     versions_differ: bool = False  # the other would read it in another way
+    has_lone_bracket: bool = False
     blocks: list[Block] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
     calls: list[Command | Access] = field(default_factory=list)

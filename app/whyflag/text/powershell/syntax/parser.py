@@ -40,6 +40,7 @@ _COMMA = re.compile(r"\s*+,\s*+")
 
 class Parser(CommandParser):
     def parse(self) -> None:
+        self.script.has_lone_bracket = not self.extents.are_paired
         self.waiting.append((self.script.root, 0, len(self.source), self.statement))
         self._parse_waiting(0)
 
