@@ -17,12 +17,12 @@ from whyflag.model.engine import LIKELIEST
 from whyflag.model.engines import build_engine
 from whyflag.model.manifest import Bag
 
-SHAPE = Bag(stretches=(3, 7, 20))
+SHAPE = Bag(stretches=(3, 7, 20), size_offset=5)
 
 
-def random_bag(pairs=True):
+def random_bag(pairs=True, shape=SHAPE):
     bundle, names = random_bundle(), [UNKNOWN, *FILLER]
-    change = {"format_version": 2, "detector": SHAPE, "surrogates": [SHAPE] * 4}
+    change = {"format_version": 2, "detector": shape, "surrogates": [shape] * 4}
     manifest = bundle.manifest.model_copy(update=change)
     codes = [
         first << 32 | second for first in range(len(names) * pairs) for second in range(0, len(names), 2)
@@ -45,7 +45,7 @@ def defined_score(bundle, text):
             inside = words[start : start + length]
             codes = {first << 32 | second for first, second in zip(inside, words[start + 1 :], strict=False)}
             terms = [*set(inside), *(len(names) + pairs.index(code) for code in codes if code in pairs)]
-            scores.append(float(bundle.detector.weight[terms].sum()) / (len(terms) + 1) ** 0.4)
+            scores.append(float(bundle.detector.weight[terms].sum()) / (len(terms) + 5) ** 0.4)
     return max(scores)
 
 
@@ -88,7 +88,8 @@ def test_text_around_a_long_script_cannot_lower_its_score():
 
 
 def test_a_saved_bag_is_format_2_and_opens_with_its_scores(tmp_path):
-    save_bundle(bundle := random_bag(), tmp_path)
+    save_bundle(bundle := random_bag(shape=Bag()), tmp_path)
+    assert "size_offset" not in (tmp_path / "manifest.json").read_text()
     opened = load_bundle(tmp_path)
     before, after = (
         build_engine(each).logits([each.embed(TEXTS[0])], ensemble=True) for each in (bundle, opened)

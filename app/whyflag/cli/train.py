@@ -1,19 +1,25 @@
 """Train a bundle, or adapt one to your own labels."""
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from whyflag.errors import DataError, SettingsError
-from whyflag.model.manifest import Bag, Lstm
+from whyflag.model.manifest import Bag, Lstm, Trainable
 from whyflag.schema import describe_problems
 from whyflag.settings import Settings, read_settings
-from whyflag.training.recipe import BAG, CONVOLUTIONS, RECIPES, Recipe, recipe_for
+from whyflag.training.recipe import BAGS, CONVOLUTIONS, RECIPES, Recipe, recipe_for
 
 DATA_HELP = "labelled examples: JSON Lines (plain, .gz, .xz, .bz2), CSV, or a folder per label"
-_ARCHITECTURES = {"bag": BAG, "convolution": None, "lstm": Lstm(), "small-lstm": Lstm(hidden=64, layers=1)}
+_ARCHITECTURES: dict[str, Mapping[str, Trainable]] = {  # each by tokenizer
+    "bag": BAGS,
+    "convolution": CONVOLUTIONS,
+    "lstm": dict.fromkeys(RECIPES, Lstm()),
+    "small-lstm": dict.fromkeys(RECIPES, Lstm(hidden=64, layers=1)),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,10 +71,10 @@ def run(arguments: argparse.Namespace) -> int:
     data, calibration, valid = map(Files.read, (arguments.data, arguments.calibration, arguments.valid))
     labels, _ = choose_labels([example.label for example in data.examples], arguments.positive_label)
     is_detector = tokenizer == "powershell" and len(labels) == 2
-    shape = _ARCHITECTURES[arguments.architecture or ("bag" if is_detector else "convolution")]
+    shape = _ARCHITECTURES[arguments.architecture or ("bag" if is_detector else "convolution")][tokenizer]
     if isinstance(shape, Bag):
         _refuse_cuda(settings, "a bag is fitted")
-    recipe = recipe_or_error(tokenizer, architecture=shape or CONVOLUTIONS[tokenizer], **changes)
+    recipe = recipe_or_error(tokenizer, architecture=shape, **changes)
     calibration, valid = calibration.with_labels(labels), valid.with_labels(labels)
     arguments.out.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
 

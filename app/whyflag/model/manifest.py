@@ -34,12 +34,18 @@ class Bag(Section):
         (64, 256, 1024), min_length=1
     )  # in tokens
     size_exponent: float = Field(0.4, ge=0, le=1)
+    # Added to their number, so that a text of a word or two needs more evidence. Format 2 has no such field.
+    size_offset: int = Field(1, ge=1, le=10_000, exclude_if=lambda offset: offset == 1)
 
     @model_validator(mode="after")
     def _ascending(self) -> Self:
         if list(self.stretches) != sorted(set(self.stretches)):
             raise ValueError("the stretches must ascend")
         return self
+
+    def scale(self, terms: Any) -> Any:
+        """What a stretch's sum is multiplied by, for a number of terms, or an array or tensor of them."""
+        return (terms + self.size_offset) ** -self.size_exponent
 
 
 class Custom(Section):

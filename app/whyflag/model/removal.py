@@ -45,7 +45,7 @@ def _shared_weights(bag: BagNetwork, text: Terms, positions: Positions, target: 
     is_pair = terms >= bag.table.features  # removing either token ends a pair
     totals = np.bincount(places, shares, stop - first)
     totals += np.bincount(places[is_pair] + 1, shares[is_pair], stop - first)
-    scale = (len(counts) + 1) ** -bag.shape.size_exponent
+    scale = bag.shape.scale(len(counts))
     return np.asarray(totals[positions - first] * (scale if target == bag.positive else -scale), np.float32)
 
 

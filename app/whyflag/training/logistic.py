@@ -36,7 +36,7 @@ def term_values(
         found = table.occurrences(text.features, text.index[start : end + 1])
         bags.append(found.terms[found.counted_in(0, end - start)].astype(np.int32))
     sizes = np.fromiter(map(len, bags), np.int32)
-    values = ((sizes + 1.0) ** -shape.size_exponent).astype(np.float32).repeat(sizes)
+    values = shape.scale(sizes.astype(float)).astype(np.float32).repeat(sizes)
     columns, edges = (
         np.concatenate([np.zeros(0, np.int32), *bags]),
         np.append(np.int32(0), sizes.cumsum(dtype=np.int32)),

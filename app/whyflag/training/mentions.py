@@ -9,6 +9,7 @@ from whyflag.text.examples import Example
 from whyflag.text.powershell.lexer import visible_code
 
 _PAIRS_PER_POSITIVE = 0.3
+_WEIGHT = 0.2  # of a row; at full weight they teach that one rare word is enough
 _LEAST_FAMILIES = 3  # a name in fewer is as likely to be some author's helper
 _COMMAND = re.compile(r"(?<![\w$.-])[A-Z][A-Za-z]{2,12}-[A-Z][A-Za-z]{3,24}(?![\w-])")
 _WORD = re.compile(r"(?<![\w$-])[A-Za-z]{8,24}(?![\w-])")
@@ -39,9 +40,12 @@ def mentions_and_uses(examples: Sequence[Example], positive_label: str, random: 
         name, use, family = random.choice(commands), random.choice(_USES), f"pairs {number % 100}"
         listed = [name, *random.choices(random.choice([commands, commands + words]), k=random.randint(1, 11))]
         items = ", ".join(f"'{each}'" for each in random.sample(listed, len(listed)))
-        yield Example(random.choice(_MENTIONS).format(items), negatives[0].label, family)
-        yield Example(use.format(name), positive_label, family)
-        yield Example(use.format(random.choice(everyday)), negatives[0].label, family)
+        for text, label in [
+            (random.choice(_MENTIONS).format(items), negatives[0].label),
+            (use.format(name), positive_label),
+            (use.format(random.choice(everyday)), negatives[0].label),
+        ]:
+            yield Example(text, label, family, sample_weight=_WEIGHT)
 
 
 def _names(

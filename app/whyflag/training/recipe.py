@@ -45,12 +45,12 @@ class Recipe(BaseModel):
     suspicious_rate: float | None = Field(None, gt=0, lt=1)
 
 
-BAG = Bag(size_exponent=0.5)
+BAGS = {"powershell": Bag(size_exponent=0.5, size_offset=30), "english": Bag(size_exponent=0.5)}
 
 RECIPES = {
     "powershell": Recipe(
         tokenizer="powershell",
-        architecture=BAG,
+        architecture=BAGS["powershell"],
         vocabulary_size=80_000,
         epochs=3,
         dropout=0.3,

@@ -136,7 +136,7 @@ class BagEngine(Engine):
             row[:] = [np.bincount(each, values, tokens + 1) for each in starts]
             row -= np.bincount(ends, values, tokens + 1)
         sums = sums[:, :, :-1].cumsum(2)
-        return np.asarray(sums[:-1] * (sums[-1] + 1) ** -self._shape.size_exponent)
+        return np.asarray(sums[:-1] * self._shape.scale(sums[-1]))
 
     def _logits(self, stretches: Sequence[Stretches]) -> Floats:
         scores = np.array([each.scores for each in stretches], ndmin=2)[: len(stretches)]  # [B, M]
@@ -170,7 +170,7 @@ class BagEngine(Engine):
         if len(slopes) > 1:
             cosines = abs(by_token(slopes[1:] * slopes[0])) / np.maximum(norms[1:] * norms[0], 1e-300)
             agreement = np.minimum(cosines.take(moved, 1), 1).mean(0).astype(np.float32)
-        scale = (int(np.count_nonzero(counted[0])) + 1) ** -self._shape.size_exponent
+        scale = self._shape.scale(int(np.count_nonzero(counted[0])))
         sign = 1 if (logits[0].argmax() if target == LIKELIEST else target) == self._positive else -1
         return Gradients(
             logits,

@@ -11,13 +11,14 @@ from whyflag.model.bag.network import BagNetwork
 from whyflag.model.bag.terms import FIRST_FEATURE, PAIR_AFTER, PAIR_BEFORE, Occurrences, Terms, in_term_order
 from whyflag.model.classifier import TIE
 from whyflag.model.engine import Positions
+from whyflag.model.manifest import Bag
 from whyflag.model.networks import Network
 
 _CHUNK_TOKENS = 262_144
 
 
 def stretch_scores(
-    values: Tensor, positions: Tensor, previous: Tensor, tokens: int, lengths: Sequence[int], exponent: float
+    values: Tensor, positions: Tensor, previous: Tensor, tokens: int, lengths: Sequence[int], shape: Bag
 ) -> Tensor:
     """The score of the stretch that starts at each token, from the occurrences' values. [M, E] -> [M, L, T]
 
@@ -30,7 +31,8 @@ def stretch_scores(
     )
     starts = [torch.maximum(previous, positions - length) + 1 for length in lengths]
     sums = torch.stack([ends.scatter_add(1, each.expand_as(values), values) for each in starts], 1).cumsum(2)
-    return sums[:-1, :, :-1] * (sums[-1, :, :-1] + 1) ** -exponent
+    scores: Tensor = sums[:-1, :, :-1] * shape.scale(sums[-1, :, :-1])
+    return scores
 
 
 def _best_stretch(scores: np.ndarray, remaining: int, lengths: Sequence[int]) -> tuple[Positions, Positions]:
@@ -58,11 +60,7 @@ class TorchBagEngine(BagEngine):
     ) -> np.ndarray:
         terms, positions, previous = (torch.from_numpy(each).to(self.device) for each in occurrences)
         values = self._on_device[:models].index_select(1, terms)
-        return (
-            stretch_scores(values, positions, previous, tokens, lengths, self._shape.size_exponent)
-            .cpu()
-            .numpy()
-        )
+        return stretch_scores(values, positions, previous, tokens, lengths, self._shape).cpu().numpy()
 
 
 class BoundBag(Network):
@@ -95,7 +93,7 @@ class BoundBag(Network):
         presence = embeddings[:, positions, slots]
         paired = (presence + embeddings[:, (positions + 1).clamp(max=tokens - 1), PAIR_BEFORE]) / 2
         values = torch.where(slots == PAIR_AFTER, paired, presence) * weights
-        scores = stretch_scores(values, positions, previous, tokens, shape.stretches, shape.size_exponent)
+        scores = stretch_scores(values, positions, previous, tokens, shape.stretches, shape)
         lengths, starts = _best_stretch(scores.detach().cpu().numpy(), tokens, shape.stretches)
         best = scores[np.arange(len(scores)), lengths, starts].to(embeddings.dtype)
         is_positive = torch.arange(2, device=best.device) == network.positive
