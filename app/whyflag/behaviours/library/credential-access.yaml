@@ -419,11 +419,15 @@ rules:
           with: '13'
         - all:
             - method: iskeydown
+              unwritten: '*shift|*ctrl|*alt'  # a script asks for these to change what it does
             - command: add-content|out-file|send-mailmessage
         - command: get-keystrokes|keylog*r|start-*keylogger*|invoke-*keylogger*
         - function: get-keystrokes|keylog*r|start-*keylogger*|invoke-*keylogger*
-    must_match: $api::GetAsyncKeyState(1); $api::GetKeyboardState($state)
+    must_match:
+      - $api::GetAsyncKeyState(1); $api::GetKeyboardState($state)
+      - if ([Windows.Input.Keyboard]::IsKeyDown($key)) { Add-Content a.log $key }
     must_not_match:
+      - if ([Windows.Input.Keyboard]::IsKeyDown([Windows.Input.Key]::LeftShift)) { Add-Content a.log skipped }
       - $api::GetKeyState(20)
       - Find-Keylogger
 

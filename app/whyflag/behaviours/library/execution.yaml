@@ -637,9 +637,12 @@ rules:
     match:
       all:
         - method: addfromstring|addfromfile|insertlines
-        - uses: vbproject|vbcomponents|*.application
+        - uses: [vbproject, vbcomponents, codemodule, word.application, excel.application, powerpoint.application,
+            access.application, outlook.application, visio.application, publisher.application, msproject.application]
     must_match: $w = New-Object -ComObject Word.Application; $d.VBProject.VBComponents.Add(1).CodeModule.AddFromString($m)
-    must_not_match: $w = New-Object -ComObject Word.Application; $w.Documents.Add()
+    must_not_match:
+      - $w = New-Object -ComObject Word.Application; $w.Documents.Add()
+      - $s = New-Object -ComObject Shell.Application; $list.AddFromFile($path)
 
   - id: dde-execute
     name: Runs a command through Dynamic Data Exchange
