@@ -81,6 +81,8 @@ def test_a_file_is_linked_to_its_start_however_far_apart(save, start, makers):
     "text",
     [
         "Set-Content a.ps1 'whoami /all'",
+        "$line = 'whoami /all'; sc $env:TEMP\\a.ps1 $line",
+        "'whoami /all' | sc -Path stop.ps1",
         "'whoami /all' > $env:TEMP\\a.bat; & $env:TEMP\\a.bat",
         "$w = [IO.StreamWriter]::new('a.cmd'); $w.Write('who'); $w.WriteLine('ami /all'); $w.Close()",
         "@echo off\n<nul set /p =who> a.bat\necho ami /all>> a.bat\ncall a.bat",
@@ -92,6 +94,23 @@ def test_a_script_that_is_written_to_a_file_is_a_layer(text):
     assert document.layers[number].text.strip() == "whoami /all"
     assert ("whoami", number) in [(each.name, each.layer) for each in document.actions]
     assert document.unread == []
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("sc stop Example", "sc"),
+        (r"sc \\host.example query", "sc"),
+        ("sc $server stop Example", "sc"),
+        ("sc $verb Example binPath= a.exe", "sc"),
+        ("sc.exe $verb Example", "sc"),
+        ("sc a.txt stop", "set-content"),
+        (r"sc \\host.example\share\a.txt $text", "set-content"),
+        ("sc $path $text", "set-content"),
+    ],
+)
+def test_the_arguments_of_sc_tell_the_cmdlet_from_the_program(command, name):
+    assert [each.name for each in read(f"Get-Date; {command}").actions][:2] == ["get-date", name]
 
 
 @pytest.mark.parametrize("start", ["", "; wscript a.vbs"])

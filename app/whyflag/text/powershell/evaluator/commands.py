@@ -1,5 +1,6 @@
 """Evaluates pipelines: finds what each command's name stands for, and binds its arguments."""
 
+import re
 from collections.abc import Sequence
 
 from whyflag.text.actions import UNKNOWN_PART
@@ -35,6 +36,14 @@ _POSITIONS = {
     name: [each for each, is_switch in parameters.items() if not is_switch]
     for name, parameters in PARAMETERS.items()
 }
+# How the arguments of sc.exe start.
+_SERVICE_CONTROL = re.compile(
+    rf"""(?:(?:\\\\|{UNKNOWN_PART}|\$\{{)\S*+[ ])?
+    (?:query\w*|q(?:c|description|failure\w*|privs|protection|sidtype|triggerinfo)|start|stop|pause|continue|control
+      |interrogate|create|delete|config|description|failure(?:flag)?|sdset|sdshow|showsid|sidtype|privs|triggerinfo
+      |get(?:display|key)name|enumdepend|boot|lock)(?:[ ]|\Z)""",
+    re.VERBOSE,
+)
 _LONGEST_NAME = 1000
 _LONGEST_CHAIN = 100  # of aliases
 
@@ -101,6 +110,8 @@ def _call_by_name(
     machine: Machine, written: str, call: Call, arguments: Arguments, unknown_name: Unknown | None = None
 ) -> Output:
     name = UNKNOWN_PART if unknown_name else _resolved(machine, written)
+    if name == "sc" and written.lower() == "sc" and _is_set_content(arguments):
+        name = "set-content"
     if function := machine.functions.get(name):
         _bind(call, arguments, _declared(function))
         note(machine, "command", name, call, is_followed=True)
@@ -156,6 +167,13 @@ def _resolved(machine: Machine, written: str) -> str:
         return name
     name = ALIASES.get(name) or program_name(name)
     return f"get-{name}" if f"get-{name}" in COMMANDS else name  # PowerShell tries that too
+
+
+def _is_set_content(arguments: Arguments) -> bool:
+    """`sc` is that cmdlet in Windows PowerShell and sc.exe in PowerShell 7, so its arguments decide."""
+    first = " ".join(shown(each)[:_LONGEST_NAME] for each in _words(arguments[:2])).lower()
+    has_option = any(type(value) is str and value.lower().startswith("binpath=") for _, value in arguments)
+    return bool(arguments) and not has_option and not _SERVICE_CONTROL.match(first)
 
 
 def _words(arguments: Arguments) -> list[Value]:
