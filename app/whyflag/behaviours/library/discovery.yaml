@@ -133,12 +133,18 @@ rules:
     match:
       any:
         - command: ['*bloodhound*', '*sharphound*', '*azurehound*', adfind, sharpview, adrecon, invoke-adrecon,
-            invoke-userhunter,
-            find-domainuserlocation, find-localadminaccess, invoke-enumeratelocaladmin, invoke-aclscanner, find-interestingdomainacl,
-            find-gpocomputeradmin]
+            invoke-userhunter, find-domainuserlocation, find-localadminaccess, invoke-enumeratelocaladmin, invoke-aclscanner,
+            find-interestingdomainacl, find-gpocomputeradmin, invoke-sharefinder, find-domainshare, invoke-filefinder,
+            find-interestingdomainsharefile, get-domaintrustmapping, invoke-mapdomaintrust]
+        # Admins give their own helpers these names too, but not PowerView's switches.
+        - command: get-domainuser|get-netuser|get-domaincomputer|get-netcomputer
+          with: -spn|-preauthnotrequired|-unconstrained|-trustedtoauth|-admincount|-allowdelegation
         - function: invoke-bloodhound|invoke-userhunter|find-localadminaccess
-    must_match: Invoke-BloodHound -CollectionMethod All
+    must_match:
+      - Invoke-BloodHound -CollectionMethod All
+      - Get-DomainUser -SPN
     must_not_match:
+      - Get-DomainUser -Name example
       - Get-ADDomain
       - Invoke-ADReconcile
 

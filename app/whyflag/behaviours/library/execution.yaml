@@ -417,12 +417,21 @@ rules:
               with: *scripts
               without: get-pip*|setup.py
               written: appdata|localappdata|temp|public
+        # The archive passes for a picture or a document.
+        - all:
+            - command: *unpackers
+              with: '*.jpg<end>|*.jpeg<end>|*.png<end>|*.gif<end>|*.ico<end>|*.pdf<end>|*.mp3<end>|*.mp4<end>'
+              without: '*.zip|*.tar|*.gz|*.tgz|*.7z|*.cab|*.rar|*.xz|*.bz2'
+            - command: *interpreters
+              with: *scripts
     must_match:
+      - cmd /c "tar -xf a.png & node b.js"
       - cmd /c "tar -xf a.zip -C C:\a & C:\a\pythonw.exe C:\a\b.py"
       - Expand-Archive a.zip $env:APPDATA\a; Start-Process $env:APPDATA\a\node.exe b.js
     must_not_match:
       - tar -xf a.zip -C C:\a; C:\a\python.exe --version
       - Expand-Archive a.zip $env:TEMP\a; python b.py
+      - cmd /c "tar -cf a.tar a.png & node b.js"
 
   - id: run-from-web-folder
     name: Runs a file from a WebDAV folder
