@@ -409,14 +409,17 @@ rules:
         - all:
             - any:
                 - command: *unpackers
-                  with: &user-folders [[appdata, '%temp%', '$env:temp', '%localappdata%', '$env:localappdata', users\public,
-                    '%public%', '$env:public']]
+                  with: &user-folders 'appdata|%temp%|$env:temp|%localappdata%|$env:localappdata|users\public|%public%|$env:public'
                 - method: *unpackers
                   with: *user-folders
-            - command: *interpreters
-              with: *scripts
-              without: get-pip*|setup.py
-              written: appdata|localappdata|temp|public
+            - any:
+                - command: *interpreters
+                  with: [*scripts, *user-folders]
+                  without: get-pip*|setup.py
+                - command: *interpreters
+                  path: *user-folders
+                  with: *scripts
+                  without: get-pip*|setup.py
         # The archive passes for a picture or a document.
         - all:
             - command: *unpackers
@@ -426,6 +429,7 @@ rules:
               with: *scripts
     must_match:
       - cmd /c "tar -xf a.png & node b.js"
+      - $d = "$env:TEMP\a"; tar -xf a.zip -C $d; python $d\b.py
       - cmd /c "tar -xf a.zip -C C:\a & C:\a\pythonw.exe C:\a\b.py"
       - Expand-Archive a.zip $env:APPDATA\a; Start-Process $env:APPDATA\a\node.exe b.js
     must_not_match:

@@ -584,10 +584,15 @@ rules:
           with: ['*e:vbs*|*e:jscript*', '*.jpg|*.png|*.gif|*.txt|*.log|*.pdf|*.dat|*.ico|*.tmp']
         - run: '*'
           source:
-            uses: '*.jpg<end>|*.jpeg<end>|*.png<end>|*.gif<end>|*.bmp<end>|*.ico<end>|*.pdf<end>|*.mp3<end>|*.mp4<end>'
-            written: get-content|gc|cat|type|readalltext|readallbytes
+            any:
+              - command: get-content|type|cat
+                with: &media '*.jpg<end>|*.jpeg<end>|*.png<end>|*.gif<end>|*.bmp<end>|*.ico<end>|*.pdf<end>|*.mp3<end>|*.mp4<end>'
+              - method: readalltext|readallbytes
+                with: *media
     must_match:
       - Get-Content a.jpg -Raw | iex
+      - "& ('Get-Con' + 'tent') a.jpg -Raw | iex"
+      - iex ([IO.File]::ReadAllText('a.png'))
       - rundll32 C:\Temp\a.xyz,Start
       - rundll32 C:\Temp\a.png,Start b.dll
       - wscript //e:vbscript a.txt
