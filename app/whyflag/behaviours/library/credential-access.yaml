@@ -418,14 +418,19 @@ rules:
         - method: setwindowshookex*
           with: '13'
         - all:
-            - method: iskeydown
-              unwritten: '*shift|*ctrl|*alt'  # a script asks for these to change what it does
+            - any:
+                - method: iskeydown  # a script asks for these keys to change what it does
+                  unwritten: leftshift|rightshift|leftctrl|rightctrl|leftalt|rightalt
+                - method: iskeydown  # a variable or a comment can bear any name
+                  written: '$|#'
             - command: add-content|out-file|send-mailmessage
         - command: get-keystrokes|keylog*r|start-*keylogger*|invoke-*keylogger*
         - function: get-keystrokes|keylog*r|start-*keylogger*|invoke-*keylogger*
     must_match:
       - $api::GetAsyncKeyState(1); $api::GetKeyboardState($state)
       - if ([Windows.Input.Keyboard]::IsKeyDown($key)) { Add-Content a.log $key }
+      - if ([Windows.Input.Keyboard]::IsKeyDown($leftAlt)) { Add-Content a.log $leftAlt }
+      - 'if ([Windows.Input.Keyboard]::IsKeyDown(44 <# LeftShift #>)) { Add-Content a.log a }'
     must_not_match:
       - if ([Windows.Input.Keyboard]::IsKeyDown([Windows.Input.Key]::LeftShift)) { Add-Content a.log skipped }
       - $api::GetKeyState(20)
